@@ -10,7 +10,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from .._utils.arrays import FloatArray
-from .._utils.threads import submit_to_thread
+from .._utils.threads import call_on_thread
 from .._utils.warnings import issue_warning
 from .numba_backend.bindings import train_block_with_numba
 from .numpy_backend import train_block_with_numpy
@@ -60,7 +60,7 @@ def load_fastest_backend() -> Backend:
         # Other threads and forked processes use this during the load.
         _fastest_backend = train_block_with_numpy
         try:
-            submit_to_thread(_load_numba_backend)()  # on this thread, numba could suppress Ctrl-C
+            call_on_thread(_load_numba_backend)  # on this thread, numba could suppress Ctrl-C
         except Exception as error:  # an incompatible numba raises many kinds of exception
             reason = f"{type(error).__name__}: {' '.join(str(error).split()):.300}"
             issue_warning(

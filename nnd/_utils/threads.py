@@ -1,14 +1,18 @@
-"""Run functions on worker threads. No thread outlives its call, so forking is safe."""
+"""Run functions on worker threads."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from threading import Thread
+from time import monotonic, sleep
 from typing import Any
 
 import numpy as np
 
 THREAD_LIMIT_VARIABLES = "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"
+THREAD_START_TIMEOUT_SECONDS = 1.0
 
 
 def get_thread_limit() -> int:
@@ -22,35 +26,29 @@ def get_thread_limit() -> int:
     return min([os.process_cpu_count() or 1, *limits])
 
 
-def submit_to_thread[Result](function: Callable[[], Result]) -> Callable[[], Result]:
-    """Start `function` on a new thread, and return a callable that waits for its result.
+def call_on_thread(function: Callable[[], None]) -> None:
+    """Call `function` on a new thread, wait for it, and raise its exception, if any.
 
-    If no thread can start, as in a browser or during interpreter shutdown, return `function`
-    itself, so that the caller runs it synchronously.
+    Ctrl-C ends the wait, but not the thread. If no thread can start, as in a browser or during
+    interpreter shutdown, call `function` on this thread.
     """
-    results: list[Result] = []
     errors: list[BaseException] = []
-
-    def store_result() -> None:
-        """Call `function`, and store its return value in `results` or its exception in `errors`."""
-        try:
-            results.append(function())
-        except BaseException as error:
-            errors.append(error)
-
-    def wait_for_result() -> Result:
-        """Join the thread, then return the result of `function` or raise its exception."""
-        thread.join()
-        if errors:
-            raise errors[0]
-        return results[0]
-
-    thread = Thread(target=store_result)
+    thread = Thread(target=_call_and_store_error, args=(function, errors))
     try:
         thread.start()
     except RuntimeError:
-        return function
-    return wait_for_result
+        return function()
+    thread.join()
+    if errors:
+        raise errors[0]
+
+
+def _call_and_store_error(function: Callable[[], None], errors: list[BaseException]) -> None:
+    """Call `function`, and append its exception, if any, to `errors`."""
+    try:
+        function()
+    except BaseException as error:
+        errors.append(error)
 
 
 def map_in_threads[Item, Result](
@@ -58,14 +56,15 @@ def map_in_threads[Item, Result](
 ) -> list[Result]:
     """Call `function` with each of `items`, and return the list of results in the same order.
 
-    The calls run on up to `max_threads` threads, including the calling thread. numpy's
-    floating-point warnings are disabled, so `function` must check for non-finite results itself.
+    The calls run on up to `max_threads` threads, including the calling thread. Every other thread
+    has ended when this function returns or raises, so forking is safe. numpy's floating-point
+    warnings are disabled, so `function` must check for non-finite results itself.
     """
     if max_threads < 2:
         with np.errstate(all="ignore"):
             return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
-    queue = deque(enumerate(items))
+    queue, workers, errors = deque(enumerate(items)), list[Thread](), list[BaseException]()
 
     @np.errstate(all="ignore")
     def process_queue() -> None:
@@ -80,13 +79,27 @@ def map_in_threads[Item, Result](
         finally:
             queue.clear()  # after an exception or Ctrl-C, the other threads take no further item
 
-    waiters = []
     try:
-        for _ in range(min(max_threads, len(items), get_thread_limit()) - 1):
-            waiters.append(submit_to_thread(process_queue))
+        with suppress(RuntimeError):  # no further thread can start
+            for _ in range(min(max_threads, len(items), get_thread_limit()) - 1):
+                workers.append(Thread(target=_call_and_store_error, args=(process_queue, errors)))
+                workers[-1].start()
         process_queue()
     finally:
         queue.clear()
-        for wait_for_worker in waiters:
-            wait_for_worker()
+        while workers:  # Ctrl-C during a join is raised after the last join
+            _call_and_store_error(lambda: _join_last_worker(workers), errors)
+    if errors:
+        raise errors[0]
     return results
+
+
+def _join_last_worker(workers: list[Thread]) -> None:
+    """Wait until the last thread in `workers` has ended, then remove it from that list."""
+    worker, deadline = workers[-1], monotonic() + THREAD_START_TIMEOUT_SECONDS
+    # If Ctrl-C interrupted `start`, the thread is listed but cannot be joined until it runs.
+    while not worker.is_alive() and worker in threading.enumerate() and monotonic() < deadline:
+        sleep(0.001)
+    with suppress(RuntimeError):  # it never started
+        worker.join()
+    workers.pop()

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -129,3 +130,57 @@ def test_thread_limit_is_the_lower_of_cpu_count_and_environment(value, expected,
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", value)
     assert threads.get_thread_limit() == expected
+
+
+def test_exception_in_a_worker_cancels_the_remaining_items(monkeypatch):
+    monkeypatch.setattr(threads, "get_thread_limit", lambda: 2)
+    calling_thread, started_items = threading.current_thread(), []
+    other_threads = set(threading.enumerate())
+
+    def process_item(item):
+        """Record `item`, then raise on the worker, or else wait until the worker has ended."""
+        started_items.append(item)
+        if threading.current_thread() is not calling_thread:
+            raise ZeroDivisionError
+        for worker in set(threading.enumerate()) - other_threads:
+            worker.join(60)
+
+    with pytest.raises(ZeroDivisionError):
+        threads.map_in_threads(process_item, range(100), 2)
+    assert len(started_items) <= 2
+
+
+@pytest.mark.parametrize("failure", ["worker", "join", "start"])
+def test_every_worker_is_joined_after_an_exception_or_interrupt(failure, monkeypatch):
+    monkeypatch.setattr(threads, "get_thread_limit", lambda: 4)
+    workers, interrupts = [], [KeyboardInterrupt] * 2
+
+    class SlowThread(threading.Thread):
+        """A thread that ends late, and whose `start` or `join` is interrupted."""
+
+        def start(self):
+            workers.append(self)
+            super().start()
+            if failure == "start" and len(workers) == 2:
+                raise KeyboardInterrupt
+
+        def run(self):
+            super().run()
+            time.sleep(0.05 * len(workers) if self is not workers[0] else 0)
+
+        def join(self):
+            if failure == "join" and interrupts:
+                raise interrupts.pop()
+            super().join()
+
+    def process_item(item):
+        """Raise on the first worker if `failure` requests that. `item` is unused."""
+        if failure == "worker" and threading.current_thread() is workers[0]:
+            raise KeyboardInterrupt
+        time.sleep(0.001)
+
+    monkeypatch.setattr(threads, "Thread", SlowThread)
+    with pytest.raises(KeyboardInterrupt):
+        threads.map_in_threads(process_item, range(200), 4)
+    assert len(workers) > 1
+    assert not any(worker.is_alive() for worker in workers)

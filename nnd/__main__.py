@@ -5,7 +5,6 @@ import io
 import os
 import shutil
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -81,7 +80,7 @@ def _list_examples(args: argparse.Namespace) -> int:
 
 
 def _check_output_path(option: str, file: Path | None, suffixes: Sequence[str]) -> None:
-    """Raise ValueError if `file` has a suffix outside `suffixes`, or its directory does not exist.
+    """Raise ValueError if `file` has a suffix outside `suffixes`, or cannot be a regular file.
 
     A `file` of None is valid. `option` is the command-line option that the message names.
     """
@@ -94,30 +93,31 @@ def _check_output_path(option: str, file: Path | None, suffixes: Sequence[str]) 
             f"{option} must be a file in an existing directory; got {file}, but there is no "
             f"directory {file.parent}."
         )
+    if file and file.exists() and not (file.is_file() or file.is_dir()):
+        raise ValueError(f"{option} must be a regular file; got {file}, a pipe or a device.")
 
 
 def _save_file_atomically(file: Path, save: Callable[[Path], None]) -> None:
     """Call `save` with a temporary path, then replace `file` with the file at that path.
 
     If `save` fails, `file` is unchanged. A symbolic link is followed, and an existing file keeps
-    its permissions. A pipe or a device is written directly.
+    its permissions.
     """
+    # A file from `tempfile`, or in a directory from it, would be readable only by its owner.
+    target = file.resolve()
+    temporary_path = target.with_name(f".nnd-{os.urandom(8).hex()}{file.suffix}")
     try:
-        if file.exists() and not (file.is_file() or file.is_dir()):  # a pipe or a device
-            save(file)
-            return
         with suppress(FileNotFoundError):  # raises for a directory or a read-only file
             os.close(os.open(file, os.O_WRONLY))
-        target = file.resolve()
-        # A file in a temporary directory gets the umask's permissions; mkstemp's would get 0o600.
-        with tempfile.TemporaryDirectory(prefix=".nnd-", dir=target.parent) as directory:
-            temporary_path = Path(directory, file.name)
-            save(temporary_path)
-            if target.exists():
-                shutil.copymode(target, temporary_path)
-            temporary_path.replace(target)
+        save(temporary_path)
+        if target.exists():
+            shutil.copymode(target, temporary_path)
+        temporary_path.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(file)) from error
+    finally:
+        with suppress(OSError):  # the file exists only after a failure
+            temporary_path.unlink()
 
 
 def _run_example(args: argparse.Namespace) -> int:

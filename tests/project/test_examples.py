@@ -226,3 +226,26 @@ def test_save_follows_symlink_and_keeps_permissions():
     assert target.read_bytes().startswith(b"\x89PNG")
     assert target.stat().st_mode & 0o777 == 0o640
     assert Path("new.png").stat().st_mode == default_mode
+
+
+def test_temporary_file_is_created_beside_its_target(monkeypatch):
+    saved_paths = []
+
+    def write_empty_file(self, path, **options):
+        """Record `path`, and create an empty file there. `options` are ignored."""
+        saved_paths.append(path)
+        path.touch()
+
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", write_empty_file)
+    assert main(["example", "P4.4", "--plot", "a.png"]) == 0
+    assert [(path.parent, path.suffix) for path in saved_paths] == [(Path.cwd().resolve(), ".png")]
+    assert os.listdir() == ["a.png"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="requires os.mkfifo")
+def test_pipe_is_refused_and_not_replaced(capsys):
+    os.mkfifo("a.png")
+    with pytest.raises(SystemExit, match="2"):
+        main(["example", "P4.4", "--plot", "a.png"])
+    assert "must be a regular file" in capsys.readouterr().err
+    assert Path("a.png").is_fifo()

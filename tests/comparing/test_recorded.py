@@ -329,6 +329,18 @@ def test_atomic_vectors_are_recorded_as_one_sample_per_element():
 
 
 @requires_r
+def test_data_frame_is_recorded_as_one_sample_per_column():
+    errors = run_r_code("""
+        record_case("a", data.frame(x = c(2, 2), y = c(1, -2), z = 3:4), data.frame(0, 1, 0))
+        record_case("b", data.frame(x = factor(c("u", "v"))), 1)
+    """)
+    assert "must be numeric; got one of class factor" in errors
+    [case] = read_json_lines("cases.jsonl")
+    assert (case["p"], case["t"]) == ([[2, 2], [1, -2], [3, 4]], [[0], [1], [0]])
+    assert main(["check", "cases.jsonl"]) == 0
+
+
+@requires_r
 def test_recording_identical_case_is_idempotent():
     script = "record_case('a', list(2), list(0)); record_case('b', list(2), list(0))"
     assert run_r_code(script) == ""

@@ -17,13 +17,20 @@ record_case <- function(name, p, t, W_0 = NULL, b_0 = NULL, max_iter = 10000, fi
     stop("W_0 must be numeric or NULL; got ", W_0, ". Unlike perceptron(), record_case() has no ",
          "verbose argument: call record_case(name, p, t, W_0, b_0)")
   }
-  convert_to_list <- function(x) if (is.atomic(x) && !is.factor(x) && NCOL(x) == 1) as.list(x) else x
+  # Each column of a data frame is a sample, as in perceptron().
+  convert_to_list <- function(x) {
+    if (is.data.frame(x) || (is.atomic(x) && !is.factor(x) && NCOL(x) == 1)) as.list(x) else x
+  }
   p <- convert_to_list(p)
   t <- convert_to_list(t)
-  is_sample_list <- function(x) is.list(x) && !is.data.frame(x) && length(x) > 0
+  is_sample_list <- function(x) is.list(x) && length(x) > 0
   if (!is_sample_list(p) || !is_sample_list(t) || length(p) != length(t)) {
     stop("p and t must be non-empty lists of the same length, with a vector for each sample; got ",
          describe_value(p), " and ", describe_value(t))
+  }
+  is_numeric_sample <- vapply(c(p, t), function(x) is.numeric(x) || is.logical(x), TRUE)
+  if (!all(is_numeric_sample)) {
+    stop("each sample of p and t must be numeric; got one of class ", class(c(p, t)[!is_numeric_sample][[1]])[1])
   }
   if (any(lengths(p) != length(p[[1]])) || any(lengths(t) != length(t[[1]]))) {
     stop("all elements of p must have the same length, and so must those of t; got lengths ",

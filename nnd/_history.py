@@ -67,6 +67,7 @@ class TrainingRun(UpdateHistory):
     misclassified_count: int = 0
     # 1-based numbers of the neurons that misclassify a sample.
     failing_neurons: tuple[int, ...] = ()
+    has_cycle: bool = False  # whether the weights are known to repeat, whatever stopped the run
 
 
 class Replay:

@@ -42,6 +42,26 @@ class Model:
         accepts every value.
         """
 
+    def _call_with_inputs[Result](
+        self, function: Callable[[FloatArray], Result], name: str, p: Any, R: int
+    ) -> tuple[Result, bool]:
+        """Validate the inputs `p`, and return `(result, is_single)`.
+
+        `result` is that of calling `function` on `p` as a Q×`R` array, and `is_single` is whether
+        `p` is a single vector. `name` is the name of `p` in error messages. To avoid a copy and a
+        pass over `p`, `function` must raise OverflowError if an input is not finite.
+        """
+        rationals: Rationals = []
+        inputs, is_single = validate_prediction_inputs(
+            name, p, R, self._layout, require_finite=False, rationals=rationals
+        )
+        self._validate_rationals(name, rationals)
+        try:
+            return function(inputs), is_single
+        except OverflowError:  # a missing value may be the cause
+            validate_prediction_inputs(name, p, R, self._layout, require_finite=True)
+            raise
+
     def _apply_to_inputs(
         self,
         function: Callable[[FloatArray], OutputArray],
@@ -50,21 +70,11 @@ class Model:
         R: int,
         output_shape: tuple[int, ...] | None = None,
     ) -> OutputArray:
-        """Validate the inputs `p`, call `function` on them as a Q×`R` array, and return its result.
+        """Return the result of `_call_with_inputs(function, name, p, R)` in the caller's layout.
 
-        `name` is the name of `p` in error messages, and `R` is the number of inputs per sample. The
-        result for each sample is reshaped to `output_shape`, which defaults to the shape of one
+        The result for each sample is reshaped to `output_shape`, which defaults to the shape of one
         target. If `p` is a single vector, the result has no sample axis.
         """
-        rationals: Rationals = []
-        inputs, is_single = validate_prediction_inputs(
-            name, p, R, self._layout, require_finite=False, rationals=rationals
-        )
-        self._validate_rationals(name, rationals)
-        try:
-            values = function(inputs)
-        except OverflowError:  # a missing value may be the cause
-            validate_prediction_inputs(name, p, R, self._layout, require_finite=True)
-            raise
+        values, is_single = self._call_with_inputs(function, name, p, R)
         values = values.reshape(-1, *(self._layout.t if output_shape is None else output_shape))
         return values[0] if is_single else values

@@ -13,6 +13,7 @@ from ._exact.rationalization import (
     select_weight_arithmetic,
 )
 from ._history import UpdateHistory
+from ._label_prediction import select_classes
 from ._model import Model, ModelSnapshot
 from ._numerics.activation import NEGATIVE_OUTPUTS, Activation, Transfer
 from ._numerics.estimates import compute_outputs
@@ -24,9 +25,8 @@ from ._utils.arrays import ArrayLike, BoolArray, FloatArray, OutputArray, make_r
 from ._validation import DataLayout, parameters, scalars
 from ._validation.conventions import validate_activation
 from ._validation.dataframes import check_label_order, validate_columns
-from ._validation.model_targets import validate_model_targets
+from ._validation.model_targets import ModelTargets, validate_model_targets
 from ._validation.rational_values import Rationals, find_rationals
-from ._validation.samples import validate_prediction_inputs
 
 
 def hardlim(n: ArrayLike) -> FloatArray:
@@ -184,15 +184,15 @@ class Network(Model):
         """
         R = self._weights.W.shape[1]
         if encoding := self._layout.label_encoding:
-            predict_labels = partial(encoding.predict, self._weights, self._activation)
-            return self._apply_to_inputs(predict_labels, "p", p, R, ())
+            select = partial(select_classes, encoding, self._weights, self._activation)
+            return encoding.to_label_array().take(self._apply_to_inputs(select, "p", p, R, ()))
         return self._apply_to_inputs(self._compute_outputs, "p", p, R)
 
     def score(self, p: ArrayLike, t: ArrayLike) -> float:
         """Return the fraction of the samples `p` for which `predict` gives the target in `t`.
 
-        After training with `classes`, `t` contains class labels. Otherwise a sample counts as
-        correct only if the output of every neuron equals its target.
+        After training with `classes`, `t` contains class labels, unless it can only be target
+        vectors. Otherwise a sample counts as correct only if every output equals its target.
 
         Examples
         --------
@@ -204,10 +204,9 @@ class Network(Model):
             """Return a mask of the rows of `inputs` whose prediction equals their target in `t`."""
             targets = self._validate_targets(p, inputs, t)
             if encoding := self._layout.label_encoding:
-                outputs = encoding.predict_targets(self._weights, self._activation, inputs)
-            else:
-                outputs = self._compute_outputs(inputs)
-            return np.asarray((outputs == targets).all(axis=1))
+                predicted = select_classes(encoding, self._weights, self._activation, inputs)
+                return targets.match_classes(encoding, predicted)
+            return np.asarray((self._compute_outputs(inputs) == targets.vectors).all(axis=1))
 
         R = self._weights.W.shape[1]
         return float(self._apply_to_inputs(compute_correct_mask, "p", p, R, ()).mean())
@@ -233,17 +232,18 @@ class Network(Model):
         """
         if max_rows is not None:
             max_rows = scalars.validate_integer("max_rows", max_rows, 2)
-        rationals: Rationals = []
-        inputs, _ = validate_prediction_inputs(
-            "p", p, self.W.shape[1], self._layout, require_finite=True, rationals=rationals
-        )
-        self._validate_rationals("p", rationals)
-        targets, encoding = self._validate_targets(p, inputs, t), self._layout.label_encoding
-        history = self._get_history()
-        return build_evaluation(self._weights, history, encoding, inputs, targets, max_rows)
 
-    def _validate_targets(self, p: Any, inputs: FloatArray, t: Any) -> FloatArray:
-        """Return the argument `t` as a Q×S array of targets, or raise ValueError if it is invalid.
+        def build_table(inputs: FloatArray) -> Evaluation:
+            """Return the `Evaluation` on the rows of `inputs`, whose targets are in `t`."""
+            targets, encoding = self._validate_targets(p, inputs, t), self._layout.label_encoding
+            return build_evaluation(
+                self._weights, self._get_history(), encoding, inputs, targets, max_rows
+            )
+
+        return self._call_with_inputs(build_table, "p", p, self.W.shape[1])[0]
+
+    def _validate_targets(self, p: Any, inputs: FloatArray, t: Any) -> ModelTargets:
+        """Return the targets in the argument `t`, or raise ValueError if it is invalid.
 
         `p` is the caller's unconverted argument, and `inputs` is `p` as a Q×R array.
         """

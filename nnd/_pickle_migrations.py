@@ -4,8 +4,8 @@ This module refers to stored state by its frozen tags and keys, never by current
 
 Format 0 (release 0.1.0) stores the `__dict__` of each object. Format 1 (0.2.0) stores a version
 number and built-in containers for the public classes, and equals format 0 for the other classes.
-Format 2 (0.3.0) is format 3 without exact weights. Format 3 (0.4.0) lacks some of the keys in
-`DEFAULT_STATES`.
+Format 2 (0.3.0) is format 3 without exact weights. Formats 3 (0.4.0) and 4 (0.5.0) lack some of
+the keys in `DEFAULT_STATES`.
 """
 
 import sys
@@ -104,12 +104,13 @@ def migrate_state(tag: str, pickled: StoredState) -> StoredState:
         state["_notes"] = [
             note.replace(OLD_MAX_ROWS_HINT, MAX_ROWS_HINT) for note in state["_notes"]
         ]
+    if tag == "Run":
+        state = state if is_versioned and pickled["format"] >= 2 else _migrate_run(state)
+        state.setdefault("has_cycle", state["stop"] == "repeat")
     if is_versioned and pickled["format"] >= 2:
         return state
     if tag == "Problem":
         state["start"] = _migrate_weights(state["start"])
-    if tag == "Run":
-        state = _migrate_run(state)
     if tag in ("Network", "PerceptronResult"):
         state["_weights"] = _migrate_weights(state.pop("_weights" if is_versioned else "_x"))
         state.pop("_problem", None)

@@ -13,7 +13,7 @@ Any other float, such as a typical measurement, has the exact value of the decim
 
 from decimal import Decimal
 from fractions import Fraction
-from math import lcm
+from math import lcm, ulp
 from typing import Any
 
 import numpy as np
@@ -194,7 +194,7 @@ def compute_exact_sums(
 
     `p` has a row for each sample. `x` contains the numerators of [W, b] over `denominator`, and has
     shape S×(R+1), or Q×S×(R+1) for separate weights per sample. `p_denominator` is
-    `find_common_denominator(p)`, which may be 0.
+    `find_common_denominator(p)`, which may be 0. A nonzero sum is never rounded to 0.
     """
     row_denominators: Any = p_denominator
     if p_denominator:
@@ -208,5 +208,8 @@ def compute_exact_sums(
         row_denominators = np.lcm.reduce(d, axis=1, keepdims=True)
         x, k = _to_python_integers(x), k * (row_denominators // d)
     products = k @ x[:, :-1].T if x.ndim == 2 else np.matvec(x[..., :-1], k)
-    sums = (products + x[..., -1] * row_denominators) / (denominator * row_denominators)
-    return np.asarray(sums, float) + 0.0  # no negative zero
+    numerators = products + x[..., -1] * row_denominators
+    sums = np.asarray(numerators / (denominator * row_denominators), float)
+    if not p_denominator:  # a sum may have underflowed
+        sums = np.where(sums == 0, np.sign(numerators).astype(float) * ulp(0), sums)
+    return sums + 0.0  # no negative zero

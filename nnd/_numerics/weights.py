@@ -79,7 +79,10 @@ class Weights(NamedTuple):
         overflow.
         """
         with np.errstate(all="ignore"):
-            term_sums = abs(self.W) @ abs(p).T + abs(self.b)
+            magnitudes = abs(p)
+            if self.is_exact:  # a product that underflows to 0 still has a sign
+                np.maximum(magnitudes, UNDERFLOW_ALLOWANCE, out=magnitudes, where=magnitudes > 0)
+            term_sums = abs(self.W) @ magnitudes.T + abs(self.b)
             unit_bound = compute_error_bound(p.shape[1] + 1, 1.0, 1.0)
             bounds: FloatArray = unit_bound * (term_sums + UNDERFLOW_ALLOWANCE)
         bounds[term_sums == 0] = -math.ulp(0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from .._exact.replay import ExactReplay
+from .._label_prediction import format_error_counts
 from .._model import ModelSnapshot
 from .._numerics.weights import Weights
 from .._utils.arrays import FloatArray
@@ -47,7 +48,9 @@ def _iter_error_count_lines(
     if (encoding := model.layout.label_encoding) and t.shape[1] > 1:
         noun = "sample" if shows_training_samples else "training sample"
         yield status
-        yield encoding.format_error_counts(model.weights, model.activation, p, t, error_count, noun)
+        yield format_error_counts(
+            encoding, model.weights, model.activation, p, t, error_count, noun
+        )
     else:
         suffix = "misclassified" if shows_training_samples else "training samples misclassified"
         yield f"{status}: {error_count:,} of {len(p):,} {suffix}"

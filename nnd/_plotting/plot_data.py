@@ -41,7 +41,7 @@ class PlotData:
         """A dict from each target vector to its class label, empty if there are no labels."""
         if not (encoding := self.model.layout.label_encoding):
             return {}
-        targets = encoding.targets.reshape(len(encoding.labels), -1).tolist()
+        targets = encoding.target_matrix.tolist()
         return dict(zip(map(tuple, targets), map(str, encoding.labels), strict=True))
 
     @property

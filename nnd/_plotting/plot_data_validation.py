@@ -59,9 +59,10 @@ def build_plot_data(
         if t is not None:
             label_hint = f"If t contains class labels, set classes to {MAPPING_HINT}."
             negative_output = model.activation.negative_output
-            targets, encoding = validate_model_targets(
+            model_targets, encoding = validate_model_targets(
                 p, inputs, t, S, negative_output, layout, classes, label_hint
             )
+            targets = model_targets.select_rows(np.s_[:])
             layout = replace(layout, label_encoding=encoding)
     if (input_names := get_input_names(p)) and len(input_names) == R:
         layout = replace(layout, input_names=input_names)

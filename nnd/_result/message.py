@@ -5,16 +5,18 @@ import reprlib
 import numpy as np
 
 from .._history import TrainingRun
+from .._label_prediction import format_error_counts
 from .._problem import TrainingProblem
 from .._utils.formatting import format_count, format_error_count
 from .._validation.labels import LabelEncoding
 
+CYCLE_TEXT = "the weights repeat, so this run can never finish"
 STOP_REASON_TEXTS = {
     "max_iter": "the step limit was reached",
     "max_passes": "the pass limit was reached",
     "default steps": "the default step limit was reached",
     "default updates": "a neuron reached the default update limit",
-    "repeat": "the weights repeat, so this run can never finish",
+    "repeat": CYCLE_TEXT,
 }
 MAX_HINT_COUNT = 2
 # Samples count as grouped if, after shuffling, the target would change this many times as often.
@@ -35,14 +37,17 @@ def format_status(run: TrainingRun, encoding: LabelEncoding | None = None) -> st
         return f"Converged at step {run.iterations:,}, after {updates}."
     p, t, error_count = run.problem.p, run.problem.t, run.misclassified_count
     if encoding and t.shape[1] > 1:
-        errors = encoding.format_error_counts(
-            run.weights, run.problem.activation, p, t, error_count, "sample"
+        errors = format_error_counts(
+            encoding, run.weights, run.problem.activation, p, t, error_count, "sample"
         )
     else:
         noun = "neurons" if len(run.failing_neurons) > 1 else "neuron"
         numbers = reprlib.repr(list(run.failing_neurons))[1:-1]
         errors = f"{format_error_count(error_count, len(p))}, in {noun} {numbers}"
-    return f"Stopped at step {run.iterations:,}: {STOP_REASON_TEXTS[run.stop_reason]}. {errors}."
+    reason = STOP_REASON_TEXTS[run.stop_reason]
+    if run.has_cycle and run.stop_reason != "repeat":
+        reason += f", and {CYCLE_TEXT}"
+    return f"Stopped at step {run.iterations:,}: {reason}. {errors}."
 
 
 def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
@@ -56,19 +61,20 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
     if not problem.learns_bias:
         arguments.append("bias=False")
     call = f"nnd.separability({', '.join(arguments)})"
-    has_user_limit = run.stop_reason in ("max_iter", "max_passes")
     # `separability` assumes a learned bias, which makes the output at n = 0 irrelevant, or else no
     # bias and an output of 1 at n = 0.
     can_test_separability = problem.learns_bias or (
-        not problem.has_fixed_bias and problem.output_at_zero == 1
+        not problem.initial_weights.b.any() and problem.output_at_zero == 1
     )
+    zero_sample_hint = _format_zero_sample_hint(problem)
 
-    if run.stop_reason == "repeat":
-        hints = [format_shuffling_hint(problem)]
+    if run.has_cycle or zero_sample_hint:  # no limit is high enough
+        hints = [zero_sample_hint or _format_cycle_hint(run)]
         if can_test_separability:
             hints.append(f"{call} tests whether a solution exists.")
     else:
         hints = [format_shuffling_hint(problem), _format_scaling_hint(problem)]
+        has_user_limit = run.stop_reason in ("max_iter", "max_passes")
         if run.iterations < len(problem.p):
             hints.insert(
                 0, "max_iter counts single samples, so no pass was finished: use max_passes."
@@ -79,9 +85,41 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
             action = f"raise {run.stop_reason}"
             if not has_user_limit:
                 action = f"set max_passes above {problem.get_pass_number(run.iterations):,}"
-            condition = f"If {call} is true" if can_test_separability else "To train for longer"
+            # Without a bias, data can be separable with a margin of 0, and still cause a cycle.
+            outcome = "is true" if problem.learns_bias else "finds a margin above 0"
+            condition = f"If {call} {outcome}" if can_test_separability else "To train for longer"
             hints.append(f"{condition}, {action}.")
     return " ".join([hint for hint in hints if hint][:MAX_HINT_COUNT])
+
+
+def _format_zero_sample_hint(problem: TrainingProblem) -> str:
+    """Return a hint on `b_0` if a constant bias of `problem` misclassifies a sample of zeros.
+
+    No update can change the output for such a sample. Otherwise return an empty string.
+    """
+    if problem.learns_bias:
+        return ""
+    indices = np.flatnonzero(np.einsum("qr,qr->q", problem.p, problem.p) == 0)  # faster than `any`
+    indices = indices[~problem.p[indices].any(axis=1)]  # a square may have underflowed
+    is_error = problem.activation.compute_outputs(problem.initial_weights.b.T) != problem.t[indices]
+    if not is_error.any():
+        return ""
+    row, i = np.argwhere(is_error)[0]
+    sign = "positive" if problem.t[indices[row], i] == 1 else "negative"
+    return (
+        f"Sample {indices[row] + 1:,} is all zeros, so b alone misclassifies it. Neuron {i + 1} "
+        f'needs bias=True, or bias="fixed" with a {sign} b_0. A threshold θ is b_0=-θ.'
+    )
+
+
+def _format_cycle_hint(run: TrainingRun) -> str:
+    """Return the hint for the cycle in `run`, or an empty string if none applies."""
+    if run.problem.learns_bias:
+        return format_shuffling_hint(run.problem)
+    # Where b = 0, a smaller learning rate is equivalent to larger initial weights.
+    has_threshold = run.problem.initial_weights.b[np.subtract(run.failing_neurons, 1)].any()
+    options = "a smaller learning_rate, or bias=True" if has_threshold else "bias=True"
+    return f"Without a learned bias, even separable data can cause a cycle: try {options}."
 
 
 def format_shuffling_hint(problem: TrainingProblem) -> str:

@@ -38,7 +38,8 @@ class Verdict:
         One neuron that classifies every sample correctly, checked by a forward pass.
     margin : float or None
         The distance from its boundary to the nearest sample, in the inputs' units. It is infinite
-        for a single class, and 0 if `bias` is False and a sample must lie on the boundary.
+        for a single class, and 0 if `bias` is False and a sample must lie on the boundary. With a
+        margin of 0, training may not converge.
     widest : bool
         Whether `margin` is the maximum, to a relative tolerance of 1e-4. It is False if that
         could not be proved, as may happen below 1e-6 times the inputs' magnitude.
@@ -79,10 +80,12 @@ class Verdict:
             format_matrix(self.network.W, self.digits),
             format_matrix(self.network.b, self.digits),
         )
-        return (
-            f"separable by w = {w}, b = {b}, with margin {self.margin:.4g}; "
+        consequence = (
             f"bound on updates from zero: {self.bound:.6g}"
+            if self.margin
+            else "it needs samples on the boundary, with output 1, so training may not converge"
         )
+        return f"separable by w = {w}, b = {b}, with margin {self.margin:.4g}; {consequence}"
 
 
 @register_stored_class

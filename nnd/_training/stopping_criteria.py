@@ -1,5 +1,7 @@
 """Decide when to stop a run that has not converged. The criteria never depend on elapsed time."""
 
+lazy from hashlib import sha256
+
 import numpy as np
 
 from .._history import StopReason
@@ -8,13 +10,16 @@ from .._utils.arrays import FloatArray
 DEFAULT_MAX_PASSES = 1_000
 DEFAULT_MAX_STEPS = 1_000_000  # applies if it exceeds DEFAULT_MAX_PASSES passes
 DEFAULT_MAX_UPDATES = 1_000_000  # of any one neuron
+MAX_SEARCHED_PASSES = 1_000  # for a cycle under the caller's limit; a longer search would be slow
+MAX_UNHASHED_BYTES = 1_000  # that search stores a digest of larger weights, to bound its memory
 
 
 class StoppingCriteria:
     """The criteria that stop a run on `Q` samples before it converges.
 
     The run stops after `max_iter` steps or `max_passes` passes. If both are None, the default
-    limits on steps and updates apply, and so does cycle detection.
+    limits on steps and updates apply, and a cycle also stops the run. Under the caller's limit, a
+    cycle only sets `has_cycle`.
     """
 
     def __init__(self, Q: int, max_iter: int | None, max_passes: int | None) -> None:
@@ -26,7 +31,8 @@ class StoppingCriteria:
         elif max_passes:
             self.limit_reason, self.max_steps = "max_passes", max_passes * Q
         self.uses_defaults = not (max_iter or max_passes)
-        self._checkpoint = b""
+        self.has_cycle = False
+        self._checkpoint, self._seen_weights = b"", set[bytes]()
 
     def compute_step_limit(self, k: int, update_count: int) -> int:
         """Return the last step that a run can take from step `k` without exceeding a limit.
@@ -49,17 +55,34 @@ class StoppingCriteria:
             return "default updates"
         return None
 
-    def detect_cycle(self, pass_end_weights: FloatArray, first_pass: int) -> int | None:
-        """Return the first index at which `pass_end_weights` equals the checkpoint, or None.
+    def count_searched_passes(self, previous_step: int, last_step: int) -> int:
+        """Return how many passes that end in (`previous_step`, `last_step`] may reveal a cycle."""
+        if not self.uses_defaults:
+            last_step = 0 if self.has_cycle else min(last_step, MAX_SEARCHED_PASSES * self.Q)
+        return max(last_step // self.Q - previous_step // self.Q, 0)
 
-        `pass_end_weights[j]` contains the weights after pass number `first_pass` + j. The
-        checkpoint is replaced by the weights after passes 1, 2, 4, 8, ... (Brent's algorithm), so a
-        cycle that closes at pass N is detected by about pass 3N.
+    def detect_cycle(self, pass_end_weights: FloatArray, first_pass: int) -> int | None:
+        """Return the index in `pass_end_weights` at which a cycle stops the run, or None.
+
+        `pass_end_weights[j]` contains the weights after pass number `first_pass` + j.
+
+        Under the default limits, they are compared with a checkpoint: the weights after passes 1,
+        2, 4, 8, ... (Brent's algorithm). A cycle that closes at pass N is detected by about pass
+        3N. The caller's limit may end the run before that, so they are then compared with the
+        weights after every earlier pass, and the result is always None.
         """
-        item_type = f"V{pass_end_weights[0].nbytes}"
-        serialized = np.frombuffer(pass_end_weights.tobytes(), item_type).tolist()
+        byte_count = pass_end_weights[0].nbytes
+        serialized = np.frombuffer(pass_end_weights.tobytes(), f"V{byte_count}").tolist()
+        if not self.uses_defaults:
+            if byte_count > MAX_UNHASHED_BYTES:
+                serialized = [sha256(weights).digest() for weights in serialized]
+            expected_count = len(self._seen_weights) + len(serialized)
+            self._seen_weights.update(serialized)
+            self.has_cycle = len(self._seen_weights) < expected_count
+            return None
         for pass_number, weights in enumerate(serialized, first_pass):
             if weights == self._checkpoint:
+                self.has_cycle = True
                 return pass_number - first_pass
             if pass_number.bit_count() == 1:
                 self._checkpoint = weights

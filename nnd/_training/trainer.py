@@ -50,7 +50,8 @@ def train_network(
     the number of steps taken. Raise ExactRangeError before an exact run takes a step whose sums
     could be rounded.
     """
-    trainer = _Trainer(problem, StoppingCriteria(len(problem.p), max_iter, max_passes))
+    criteria = StoppingCriteria(len(problem.p), max_iter, max_passes)
+    trainer = _Trainer(problem, criteria)
     history = trainer.history
     with np.errstate(all="ignore"):  # the rule itself raises on overflow
         while not (trainer.has_converged or trainer.stop_reason):
@@ -68,7 +69,16 @@ def train_network(
     if stop_reason and (error_mask := problem.compute_error_mask(weights)).any():
         error_count = int(error_mask.any(axis=1).sum())
         neurons = tuple((np.flatnonzero(error_mask.any(axis=0)) + 1).tolist())
-        return TrainingRun(problem, history.updates, weights, k, stop_reason, error_count, neurons)
+        return TrainingRun(
+            problem,
+            history.updates,
+            weights,
+            k,
+            stop_reason,
+            error_count,
+            neurons,
+            criteria.has_cycle,
+        )
     return TrainingRun(problem, history.updates, weights, max(history.get_last_update(), 1))
 
 
@@ -86,13 +96,15 @@ class _Trainer:
         self.k = 0  # the number of steps taken
         self.has_converged = False  # whether the last Q steps made no update
         self.stop_reason: StopReason | None = None
+        if not criteria.uses_defaults:  # a cycle may return to the initial weights
+            criteria.detect_cycle(self.x[None], 0)
 
     def run_block(self) -> None:
         """Train every neuron for one block of steps, then set `has_converged` and `stop_reason`."""
         previous_step, (S, D) = self.k, self.x.shape
         self.k = self._compute_block_last_step()
-        pass_count = self.k // self.Q - previous_step // self.Q
-        pass_end_weights = np.zeros((S, pass_count if self.criteria.uses_defaults else 0, D))
+        pass_count = self.criteria.count_searched_passes(previous_step, self.k)
+        pass_end_weights = np.zeros((S, pass_count, D))
         step_count = self.k - previous_step
         last_updates = [steps[-1] if steps else 0 for steps in self.updates]
         active_neurons = [i for i in range(S) if previous_step - last_updates[i] < self.Q]
@@ -118,7 +130,7 @@ class _Trainer:
         if not self.has_converged:
             self.stop_reason = self.criteria.check_limits(self.k, max(map(len, self.updates)))
             if pass_end_weights.size:
-                self._roll_back_to_cycle(pass_end_weights, previous_step // self.Q + 1)
+                self._search_for_cycle(pass_end_weights, previous_step // self.Q + 1)
 
     def _compute_block_last_step(self) -> int:
         """Return the last step of the next block."""
@@ -135,8 +147,8 @@ class _Trainer:
             length = min(length, safe_length)
         return self.k + length
 
-    def _roll_back_to_cycle(self, pass_end_weights: FloatArray, first_pass: int) -> None:
-        """If the last block contains a cycle, revert the run to the pass at which it was detected.
+    def _search_for_cycle(self, pass_end_weights: FloatArray, first_pass: int) -> None:
+        """Search the last block for a cycle and, if that stops the run, revert to its pass.
 
         `pass_end_weights[i, j]` contains the weights of neuron i after pass number `first_pass` +
         j. Reverting restores `x` and `k`, discards the later updates, and sets `stop_reason` to

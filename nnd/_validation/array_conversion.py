@@ -30,7 +30,7 @@ from .rational_values import PLAIN_TYPES, SEQUENCE_TYPES, find_rationals
 NUMERIC_STRING_PATTERN = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 PLAIN_ITEM_TYPES = PLAIN_TYPES | SEQUENCE_TYPES | {np.ndarray}
 MIN_PACKED_ROWS = 100
-PYTHON_FLOAT_SIZE = 16  # array elements per Python float in a chunk, so that it stays in the cache
+PYTHON_OBJECT_SIZE = 16  # array elements per Python object in a chunk, so that it stays cached
 
 
 def is_missing_value(value: Any) -> bool:
@@ -60,6 +60,15 @@ def convert_to_real_array(argument: Argument) -> NDArray[Any]:
     return array if array.dtype.kind in REAL_KINDS else _convert_object_array(argument, array)
 
 
+def format_conversion_hint(value: Any) -> str:
+    """Return a hint that names the method that evaluates `value`, if it is sparse or lazy.
+
+    Otherwise return an empty string.
+    """
+    methods = [name for name in ("toarray", "collect") if hasattr(type(value), name)]
+    return f"Call its .{methods[0]}()." if methods else ""
+
+
 def _stack_numeric_list(items: Any) -> NDArray[Any] | None:
     """Return the nested list `items` as an array if it contains only built-in or numpy numbers.
 
@@ -86,7 +95,7 @@ def _pack_float_rows(rows: Sequence[Sequence[Any]]) -> FloatArray | None:
     if not rows[0] or len(set(map(len, rows))) > 1:
         return None
     array = np.empty((len(rows), len(rows[0])))
-    for row_slice in split_into_chunks(len(rows), PYTHON_FLOAT_SIZE * len(rows[0])):
+    for row_slice in split_into_chunks(len(rows), PYTHON_OBJECT_SIZE * len(rows[0])):
         values: list[Any] = reduce(iadd, rows[row_slice], [])
         if countOf(map(type, values), float) < len(values):
             return None
@@ -103,7 +112,7 @@ def _convert_argument_to_array(argument: Argument) -> NDArray[Any]:
     if not isinstance(value, list | tuple):
         array = np.asarray(value)
         if array.ndim == 0 and not isinstance(value, Number | np.generic | np.ndarray):
-            hint = "Call its .toarray()." if hasattr(value, "toarray") else "Pass a list or array."
+            hint = format_conversion_hint(argument.value) or "Pass a list or array."
             raise ValueError(
                 f"{argument.name} must contain numbers; got {reprlib.repr(value)}. {hint}"
             )

@@ -4,7 +4,7 @@
 number, and a Decimal into a float. So each column's type is checked first, and only numeric columns
 are cast. Every other value stays an object, for the caller to accept or reject.
 
-None of the three libraries is imported here.
+A narwhals object is replaced by the object that it wraps. None of these libraries is imported here.
 """
 
 from functools import lru_cache
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-LIBRARIES = "pandas", "polars", "pyarrow"
+LIBRARIES = "pandas", "polars", "pyarrow", "narwhals"
 REAL_KINDS = "biuf"  # numpy's dtype kinds: bool, signed, unsigned and float
 MAX_LIST_DEPTH = 3  # samples, column vectors and their elements
 # polars has a numpy dtype for any mixture of these. With UInt64 it may choose Int128.
@@ -82,6 +82,8 @@ def convert_containers(value: Any, depth: int = 0) -> Any:
         if depth == MAX_LIST_DEPTH or not any(map(_is_container_type, set(map(type, value)))):
             return value
         return [convert_containers(item, depth + 1) for item in value]
+    if _get_value_library_name(value) == "narwhals" and hasattr(value, "to_native"):
+        value = value.to_native()
     if is_arrow_scalar(value):
         return value.as_py()
     if is_numeric_frame(value):
@@ -182,9 +184,13 @@ def _convert_polars_column(column: Any) -> NDArray[Any]:
 
 def _convert_arrow_column(column: Any) -> NDArray[Any]:
     """Return the pyarrow `column` as an array, with dtype object if a cast would be lossy."""
-    if type(column.type).__name__ == "DictionaryType":  # null_count omits the dictionary's nulls
-        column = column.cast(column.type.value_type)
     dtype = column.type
+    if type(dtype).__name__ == "DictionaryType" and len(column) and not column.null_count:
+        # null_count omits the dictionary's nulls, and pyarrow cannot decode a dictionary of views.
+        chunks = getattr(column, "chunks", [column])
+        return np.concatenate(
+            [_convert_arrow_column(chunk.dictionary)[np.asarray(chunk.indices)] for chunk in chunks]
+        )
     extension_name = getattr(dtype, "extension_name", "")
     if extension_name.startswith("pandas."):  # a period is stored as an integer
         return _convert_pandas_column(column.to_pandas())

@@ -2,15 +2,20 @@
 
 import reprlib
 from collections import defaultdict
-from itertools import count
+from collections.abc import Iterable
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils.arrays import IntArray
-from .array_conversion import has_masked_elements
+from .._utils.arrays import IntArray, split_into_chunks
+from .array_conversion import PYTHON_OBJECT_SIZE, format_conversion_hint, has_masked_elements
 from .containers import convert_containers, is_arrow_scalar
+
+# By dtype kind: up to this many labels, one comparison for each label is faster than a dict.
+MAX_COMPARED_LABELS = {"b": 2, "i": 100, "u": 100, "f": 100, "U": 12}
+LABEL_COUNT_SAMPLE_SIZE = 128  # the elements from which the number of labels is estimated
 
 
 def factorize_labels(labels: Any, max_count: int) -> tuple[list[Any], IntArray]:
@@ -20,7 +25,7 @@ def factorize_labels(labels: Any, max_count: int) -> tuple[list[Any], IntArray]:
     that list. If there are more than `max_count` distinct values, the list may be truncated to
     `max_count` + 1 elements. Raise ValueError unless each sample has one hashable label.
     """
-    if hasattr(labels, "columns") and hasattr(labels, "iloc") and labels.shape[1] == 1:
+    if hasattr(labels, "iloc") and hasattr(labels, "columns") and labels.shape[1] == 1:
         labels = labels.iloc[:, 0]
     try:
         is_arrow_backed = hasattr(getattr(labels, "dtype", None), "pyarrow_dtype")
@@ -39,8 +44,8 @@ def factorize_labels(labels: Any, max_count: int) -> tuple[list[Any], IntArray]:
         return distinct_labels, label_indices
     except TypeError:  # an unhashable label, such as a list
         raise ValueError(
-            "With classes, t must have one label for each sample, such as a string or a number; "
-            f"got {reprlib.repr(labels)}."
+            "With classes, t must have one label for each sample, such as a string or a number, "
+            f"and no nested or ragged list; got {reprlib.repr(labels)}."
         ) from None
 
 
@@ -51,7 +56,10 @@ def _validate_label_column(labels: Any) -> NDArray[Any]:
         labels = labels.tolist()  # masked elements become None
     column = np.asarray(labels, object if isinstance(labels, list | tuple) else None)
     if column.ndim == 0 or column.size != len(column) or not column.size:
-        hint = "Pass a flat list, or omit classes if t already contains the targets."
+        hint = (
+            format_conversion_hint(labels)
+            or "Pass a flat list, or omit classes if t already contains the targets."
+        )
         raise ValueError(
             f"With classes, t must have one label for each sample; got shape {column.shape}. {hint}"
         )
@@ -73,11 +81,17 @@ def _factorize_array(column: NDArray[Any], max_count: int) -> tuple[list[Any], I
     `distinct_labels` lists the distinct values in order of first occurrence, and `label_indices`
     has each element's index into that list. The list may be truncated to `max_count` + 1 elements.
     """
-    if column.dtype.kind not in "biufU":
+    max_compared_count = MAX_COMPARED_LABELS.get(column.dtype.kind)
+    sample = column[:: len(column) // LABEL_COUNT_SAMPLE_SIZE + 1]
+    if not max_compared_count or len(set(sample.tolist())) > max_compared_count:
+        values: Iterable[Any] = column
+        if max_compared_count:  # Python's scalars are faster to create and to hash than numpy's
+            chunks = split_into_chunks(len(column), PYTHON_OBJECT_SIZE)
+            values = chain.from_iterable(column[rows].tolist() for rows in chunks)
         index_by_label: dict[Any, int] = defaultdict(count().__next__)
-        label_indices = np.fromiter(map(index_by_label.__getitem__, column), np.intp, len(column))
-        return list(map(_convert_to_python_scalar, index_by_label)), label_indices
-    # One comparison for each class is much faster than the sort in np.unique.
+        label_indices = np.fromiter(map(index_by_label.__getitem__, values), np.intp, len(column))
+        labels = islice(index_by_label, max_count + 1 if max_compared_count else None)
+        return list(map(_convert_to_python_scalar, labels)), label_indices
     distinct_labels: list[Any] = []
     label_indices = np.zeros(len(column), np.min_scalar_type(max_count + 1))
     is_unassigned = np.ones(len(column), bool)

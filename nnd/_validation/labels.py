@@ -14,15 +14,12 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from .._numerics.activation import NEGATIVE_OUTPUTS, Activation, infer_transfer
-from .._numerics.weights import Weights
+from .._numerics.activation import NEGATIVE_OUTPUTS, infer_transfer
 from .._pickles import register_stored_class
 from .._utils.arrays import FloatArray, IntArray
-from .._utils.formatting import format_count
 from .._utils.warnings import issue_warning
 from .argument import Argument
 from .array_conversion import convert_to_real_array, copy_finite_array, is_missing_value
-from .class_selection import select_classes
 from .factorization import factorize_labels
 
 MAX_AUTO_CLASSES = 100  # for classes="auto"
@@ -44,6 +41,11 @@ class LabelEncoding:
     targets: FloatArray  # shape (K,) for one neuron, or (K, S)
     is_automatic: bool
 
+    @property
+    def target_matrix(self) -> FloatArray:
+        """The targets with shape K×S, also for one neuron."""
+        return self.targets.reshape(len(self.labels), -1)
+
     def to_mapping(self) -> dict[Any, Any]:
         """Return a new dict from each label to its target, an int or a list of ints."""
         return dict(zip(self.labels, self.targets.astype(int).tolist(), strict=True))
@@ -54,42 +56,7 @@ class LabelEncoding:
         indices = {_normalize_label(label): index for label, index in indices.items()} | indices
         return [indices.get(label, indices.get(_normalize_label(label))) for label in labels]
 
-    def predict(self, weights: Weights, activation: Activation, p: FloatArray) -> NDArray[Any]:
-        """Return the label that `weights` and `activation` assign to each row of `p`."""
-        return self._build_label_array().take(select_classes(self.targets, weights, activation, p))
-
-    def predict_targets(
-        self, weights: Weights, activation: Activation, p: FloatArray
-    ) -> FloatArray:
-        """Return a Q×S array with the target vector of the predicted class of each row of `p`.
-
-        `weights` and `activation` define the layer that predicts the classes.
-        """
-        class_indices = select_classes(self.targets, weights, activation, p)
-        return self.targets.take(class_indices, axis=0).reshape(len(p), -1)
-
-    def format_error_counts(
-        self,
-        weights: Weights,
-        activation: Activation,
-        p: FloatArray,
-        t: FloatArray,
-        error_count: int,
-        noun: str,
-    ) -> str:
-        """Return a sentence with `error_count` and the number of incorrectly predicted labels.
-
-        `weights` and `activation` define the layer, and `p` and `t` are its inputs and targets.
-        `error_count` is the number of samples for which the output of any neuron differs from its
-        target. `noun` is the singular noun for a sample in the sentence.
-        """
-        mislabelled_count = (self.predict_targets(weights, activation, p) != t).any(axis=1).sum()
-        return (
-            f"Some neuron is incorrect on {error_count:,} of {format_count(len(p), noun)}; "
-            f"predict mislabels {mislabelled_count:,}"
-        )
-
-    def _build_label_array(self) -> NDArray[Any]:
+    def to_label_array(self) -> NDArray[Any]:
         """Return `self.labels` as an array, with dtype object unless a native dtype is lossless."""
         label_type, *other_types = set(map(type, self.labels))
         if not other_types and (
@@ -103,16 +70,17 @@ class LabelEncoding:
 
 def encode_labels(
     t: Argument, classes: Any, negative_output: float | None
-) -> tuple[FloatArray, LabelEncoding]:
-    """Return `(targets, encoding)` for the class labels in the argument `t`.
+) -> tuple[IntArray, LabelEncoding]:
+    """Return `(class_indices, encoding)` for the class labels in the argument `t`.
 
-    `targets` has the target of each sample, and `encoding` is the `LabelEncoding` that was applied.
-    `classes` is "auto" or a mapping from label to target. Each element of `targets` is
-    `negative_output` or 1. If `negative_output` is None, it is inferred from the mapping, or is 0
-    for "auto". Raise ValueError if a label is missing or is not in the mapping.
+    `encoding` is the `LabelEncoding` that was applied, and `class_indices` has each sample's index
+    into its labels. `classes` is "auto", a mapping from label to target, or an existing encoding.
+    Each element of a target is `negative_output` or 1. If `negative_output` is None, it is inferred
+    from the mapping, or is 0 for "auto". Raise ValueError if a label is missing or unknown.
     """
-    is_automatic = isinstance(classes, str) and classes == "auto"
-    encoding = None if is_automatic else _validate_class_mapping(classes, negative_output)
+    encoding = classes if isinstance(classes, LabelEncoding) else None
+    if not (encoding or (isinstance(classes, str) and classes == "auto")):
+        encoding = _validate_class_mapping(classes, negative_output)
     max_count = len(encoding.labels) if encoding else MAX_AUTO_CLASSES
     distinct_labels, label_indices = factorize_labels(t.value, max_count)
     class_indices = (
@@ -127,14 +95,14 @@ def encode_labels(
             raise ValueError(
                 f"{location} has no label: expected a class label; got {label!r}. "
                 "Supply one or drop the sample."
-                if is_missing_value(label)
+                if not encoding or is_missing_value(label)
                 else f"{location} has the label {label!r:.60}; expected a key of classes, "
-                f"{reprlib.repr(list(classes))}. {hint}"
+                f"{reprlib.repr(list(encoding.labels))}. {hint}"
             )
     if encoding is None:
         encoding = _build_automatic_encoding(distinct_labels, label_indices, negative_output or 0.0)
-    distinct_targets = encoding.targets[np.array(encoding.find_label_indices(distinct_labels))]
-    return distinct_targets.take(label_indices, axis=0), encoding
+        class_indices = encoding.find_label_indices(distinct_labels)
+    return np.array(class_indices).take(label_indices), encoding
 
 
 def _normalize_label(label: Any) -> Any:

@@ -9,6 +9,8 @@ from .._utils.arrays import FloatArray
 from .argument import Argument
 from .array_conversion import convert_to_real_array, copy_finite_array
 
+BIAS_HINT = "If it includes the bias, often written w₀, pass that separately as b_0."
+
 
 def validate_initial_weights(W_0: Any, b_0: Any, S: int, R: int) -> Weights:
     """Return the arguments `W_0` and `b_0` as the `Weights` of `S` neurons with `R` inputs.
@@ -42,6 +44,8 @@ def validate_matrix(name: str, W: Any, shape: tuple[int, int] | None = None) -> 
         hint = "Reshape it."
         if matrix.shape[::-1] == shape and array.ndim == 2:
             hint = f"Transpose it: pass {argument.format_transpose()}."
+        elif shape and matrix.shape in ((shape[0], shape[1] + 1), (shape[1] + 1, shape[0])):
+            hint = BIAS_HINT
         raise ValueError(
             f"{name} must have shape {shape or '(S, R)'}, a row per neuron and a column per "
             f"input; got shape {array.shape}. {hint}"
@@ -49,11 +53,14 @@ def validate_matrix(name: str, W: Any, shape: tuple[int, int] | None = None) -> 
     return matrix
 
 
-def validate_vector(name: str, value: Any, length: int, element_noun: str) -> FloatArray:
+def validate_vector(
+    name: str, value: Any, length: int, element_noun: str, extra_element_hint: str = ""
+) -> FloatArray:
     """Return a 1-D float64 copy of `value`, which is a scalar, a 1-D vector or a column vector.
 
     Raise ValueError unless `value` has `length` elements. In the error message, `name` is the name
     of the argument, and `element_noun` is the item that each element belongs to, such as "neuron".
+    The message ends with `extra_element_hint` if `value` has one element too many.
     """
     argument = Argument(name, value, "element")
     array = copy_finite_array(argument, convert_to_real_array(argument))
@@ -61,6 +68,7 @@ def validate_vector(name: str, value: Any, length: int, element_noun: str) -> Fl
         raise ValueError(
             f"{name} must have one number for each {element_noun}, so shape ({length},) or "
             f"({length}, 1); got shape {array.shape}."
+            + (f" {extra_element_hint}".rstrip() if array.size == length + 1 else "")
         )
     return array.ravel()
 

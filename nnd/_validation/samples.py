@@ -67,7 +67,8 @@ def validate_training_data(
         targets = validate_sample_array(t_argument)
         target_columns = validate_columns(names[1], t)
     else:
-        targets, encoding = encode_labels(t_argument, classes, negative_output)
+        class_indices, encoding = encode_labels(t_argument, classes, negative_output)
+        targets = encoding.targets.take(class_indices, axis=0)
     if len(inputs) != len(targets):
         raise_length_mismatch(p_argument, t_argument, inputs, targets)
     check_index_order(p, t, names)

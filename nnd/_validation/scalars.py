@@ -95,7 +95,13 @@ def validate_transfer(transfer: Any) -> float:
     This is 0 for "hardlim" and -1 for "hardlims". Raise ValueError for any other `transfer`.
     """
     if not isinstance(transfer, str) or transfer not in NEGATIVE_OUTPUTS:
-        raise _make_value_error("transfer", 'the name "hardlim" or "hardlims"', transfer)
+        raise _make_value_error(
+            "transfer",
+            'the name "hardlim" or "hardlims"',
+            transfer,
+            'output_at_zero sets the output at n = 0: the sign function is transfer="hardlims" '
+            "with output_at_zero=0.",
+        )
     return NEGATIVE_OUTPUTS[transfer]
 
 

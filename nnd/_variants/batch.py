@@ -162,7 +162,7 @@ def batch_perceptron(
     w: FloatArray = (
         draw_normal(0, INITIAL_WEIGHT_STD, (R,))
         if w_0 is None
-        else parameters.validate_vector("w_0", w_0, R, "input")
+        else parameters.validate_vector("w_0", w_0, R, "input", parameters.BIAS_HINT)
     )
     check_label_order("w_0", w_0, layout.expected_columns)
     b = (

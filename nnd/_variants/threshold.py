@@ -13,7 +13,7 @@ from .._numerics.estimates import compute_positive_mask
 from .._numerics.weights import Weights, compute_net_inputs
 from .._pickles import register_stored_class
 from .._problem import TrainingProblem
-from .._result.message import format_shuffling_hint
+from .._result.message import CYCLE_TEXT, format_shuffling_hint
 from .._training import train_network
 from .._utils.arrays import ArrayLike, FloatArray
 from .._utils.formatting import DEFAULT_DIGITS, format_count, format_error_count, format_matrix
@@ -154,7 +154,9 @@ class ThresholdPerceptron(Model):
                 f"Stopped after {format_count(self.n_iter, 'pass')}:",
                 f"{format_error_count(run.misclassified_count, Q)}.",
                 format_shuffling_hint(problem),
-                "If nnd.separability(X, t) is true, train again.",
+                f"{CYCLE_TEXT.capitalize()}."
+                if run.has_cycle
+                else "If nnd.separability(X, t) is true, train again.",
             )
             issue_warning(" ".join(filter(None, sentences)), ConvergenceWarning)
         return self

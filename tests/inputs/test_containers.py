@@ -4,6 +4,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
+import narwhals
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -58,6 +59,7 @@ COLUMN_FACTORIES = PANDAS_COLUMN_FACTORIES | {
     "arrow null in dictionary": encode_nulls,
     "arrow run-end": lambda values: pc.run_end_encode(pa.array(values)),
     "arrow scalars": lambda values: list(pa.array(values)),
+    "narwhals": lambda values: narwhals.from_native(pl.Series(values), series_only=True),
 }
 STRUCT_FACTORIES = {
     "polars struct": lambda columns: pl.DataFrame(columns).to_struct(),
@@ -70,6 +72,8 @@ FRAME_FACTORIES = STRUCT_FACTORIES | {
     "polars": pl.DataFrame,
     "table": pa.table,
     "record batch": pa.record_batch,
+    "narwhals on polars": lambda columns: narwhals.from_native(pl.DataFrame(columns)),
+    "narwhals on pyarrow": lambda columns: narwhals.from_native(pa.table(columns)),
 }
 
 
@@ -125,12 +129,20 @@ def test_column_conversion_preserves_values_and_raises_on_missing_value(containe
     column = COLUMN_FACTORIES[container_name](values)
     assert nnd.perceptron(column, column).predict(column).tolist() == values
     assert nnd.perceptron(values, column, classes="auto").predict(values).tolist() == values
+    for classes in None, "auto":
+        ans = nnd.perceptron(values, column, classes=classes)
+        assert (
+            ans.score(values, column) * ROW_COUNT
+            == ans.evaluate(values, column).correct
+            == ROW_COUNT
+        )
     incomplete = COLUMN_FACTORIES[container_name](generate_values(value_type, has_missing=True))
     for call in (
         lambda: nnd.perceptron(incomplete, values),
         lambda: nnd.perceptron([column, incomplete], [0, 1]),
         lambda: nnd.perceptron(values, incomplete),
         lambda: nnd.perceptron(values, incomplete, classes="auto"),
+        lambda: ans.score(values, incomplete),
         lambda: nnd.Network(incomplete, 0),
         lambda: nnd.Network(values, 0).predict(incomplete),
     ):
@@ -235,3 +247,34 @@ def test_non_finite_decimal_is_reported_with_its_index_and_value(text, message):
             call()
         assert "p[1]" in str(caught.value)
         assert repr(Decimal(text)) in str(caught.value)
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["y", "unused", "x"])], ids=str)
+def test_arrow_dictionary_of_string_views_is_read_as_labels(dtype):
+    def make_column(labels):
+        """Return `labels` as a pyarrow column of two chunks, converted from polars."""
+        frames = [pl.DataFrame({"t": pl.Series([label], dtype=dtype)}) for label in labels]
+        return pa.concat_tables(map(pa.table, frames))["t"]
+
+    column = make_column("yx")
+    for t in column, pd.Series(pd.arrays.ArrowExtensionArray(column)):
+        assert nnd.perceptron([0, 1], t, classes="auto").predict([0, 1]).tolist() == ["y", "x"]
+    with pytest.raises(ValueError, match=r"sample 2 of t .* has no label"):
+        nnd.perceptron([0, 1], make_column(["x", None]), classes="auto")
+    with pytest.raises(ValueError, match=r"has text \('y'\)"):
+        nnd.perceptron(column, [0, 1])
+
+
+@pytest.mark.parametrize("wrap_frame", [pl.LazyFrame.lazy, narwhals.from_native])
+def test_lazy_frame_error_names_collect(wrap_frame):
+    frame = wrap_frame(pl.LazyFrame({"x": [0, 1]}))
+    ans = nnd.perceptron([0, 1], ["a", "b"], classes="auto")
+    for call in (
+        lambda: nnd.perceptron(frame, [0, 1]),
+        lambda: nnd.perceptron([0, 1], frame),
+        lambda: nnd.perceptron([0, 1], frame, classes="auto"),
+        lambda: ans.predict(frame),
+        lambda: ans.score([0, 1], frame),
+    ):
+        with pytest.raises(ValueError, match=r"Call its \.collect\(\)\.$"):
+            call()

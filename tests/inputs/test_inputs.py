@@ -173,3 +173,13 @@ def test_long_nested_list_is_read_like_a_short_one():
     ):
         with pytest.raises(ValueError, match=message):
             network.predict([*rows[:-1], last_row])
+
+
+@pytest.mark.parametrize("W_0", [[1, 2, 3], [[1, 2, 3]], [[1], [2], [3]]])
+def test_weights_with_an_extra_element_name_b_0(W_0):
+    with pytest.raises(ValueError, match=r"includes the bias.*as b_0\.$"):
+        nnd.perceptron(GATE, AND, W_0=W_0)
+    with pytest.raises(ValueError, match=r"includes the bias.*as b_0\.$"):
+        nnd.batch_perceptron(GATE, [-1, -1, -1, 1], w_0=W_0)
+    with pytest.raises(ValueError, match=r"Reshape it\.$"):
+        nnd.perceptron(GATE, AND, W_0=[1, 2, 3, 4])

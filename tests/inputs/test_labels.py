@@ -113,8 +113,9 @@ def test_predict_preserves_label_types_and_values(labels):
 def test_plot_interprets_ambiguous_targets_as_labels():
     ans = nnd.perceptron(GATE, [1, 1, 1, 2], classes="auto")
     assert get_legend_labels(nnd.perceptron_plot(ans, p=GATE[:1], t=[1]))[0] == "1"
-    with pytest.raises(ValueError, match=r"has the label 0\.0"):
-        nnd.perceptron_plot(ans, p=GATE, t=ans.t)
+    assert get_legend_labels(nnd.perceptron_plot(ans, p=GATE, t=ans.t))[:2] == ["1", "2"]
+    with pytest.raises(ValueError, match="has the label 0"):
+        nnd.perceptron_plot(ans, p=GATE, t=[0, 1, 1, 2])
     four_class_result = train_recorded_case(
         "P4.5", t=[0, 0, 1, 1, 2, 2, 3, 3], classes=dict(enumerate(GATE))
     )
@@ -371,8 +372,8 @@ def test_neuron_errors_and_label_errors_are_reported_separately():
     mislabelled_count = (ans.predict(p) != SPECIES).sum()
     assert error_count > mislabelled_count > 0
     count_text = (
-        f"Some neuron is incorrect on {error_count} of 150 samples; "
-        f"predict mislabels {mislabelled_count}"
+        f"Some neuron is incorrect on {error_count} of 150 samples, "
+        f"and the predicted label on {mislabelled_count}"
     )
     assert f"{count_text}." in ans.message
     ax = nnd.perceptron_plot(ans)

@@ -20,6 +20,7 @@ LAYER_ORDER = [
     "_numerics",
     "_rule",
     "_validation",
+    "_label_prediction",
     "_problem",
     "_history",
     "_exact",

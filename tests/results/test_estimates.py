@@ -103,3 +103,17 @@ def test_label_with_custom_targets_does_not_depend_on_other_rows():
         nnd.perceptron, p, np.arange(300) % 10, classes=classes, max_passes=2
     )
     assert ans.predict(p).tolist() == [ans.predict(row) for row in p]
+
+
+@pytest.mark.usefixtures("float32_estimates")
+def test_row_whose_float32_sum_overflows_is_recomputed():
+    """Give each row one product that overflows float32, and others that outweigh it."""
+    W = np.full(64, -3e19)
+    W[0] = 3e20
+    p = np.full((50, 64), 1e18, np.float32)
+    p[:, 0] = 2e18
+    weights = nnd.Network(W, 0, exact=False)._weights
+    with np.errstate(all="ignore"):
+        bounds = [bound for _, _, bound in estimates.estimate_net_inputs(weights, p)]
+    assert np.isinf(np.concatenate(bounds)).all()
+    assert not nnd.Network(W, 0, exact=False).predict(p).any()

@@ -1,6 +1,9 @@
 """`evaluate`, `score` and `to_network`."""
 
 import pickle
+from datetime import date
+from decimal import Decimal
+from enum import Enum, Flag
 from fractions import Fraction
 
 import numpy as np
@@ -67,7 +70,7 @@ def test_score_takes_labels_after_training_on_labels():
     assert ans.score(ans.p, ans.t) == is_correct.mean()
     table = ans.evaluate(measurements, species)
     assert table.correct == ans.steps[-1].correct < is_correct.sum()
-    assert f"predict mislabels {(~is_correct).sum()}." in str(table)
+    assert f"and the predicted label on {(~is_correct).sum()}." in str(table)
 
 
 def test_labels_that_equal_target_values_are_read_as_labels():
@@ -131,3 +134,52 @@ def test_single_sample_is_accepted_in_the_layout_that_predict_returns():
             assert network.score(p, network.predict(p)) == 1
     table = nnd.perceptron(FRAME, AND).evaluate(FRAME.iloc[3], pd.Series(AND).iloc[[0]])
     assert str(table).endswith("0 of 1 sample is classified correctly.")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        list(Enum("Color", "RED BLUE")),
+        list(Flag("Permission", "READ WRITE")),
+        [pd.Timestamp("2020-01-01"), pd.Timestamp("2021-01-01")],
+        [date(2020, 1, 1), date(2021, 1, 1)],
+        list(np.array(["2020-01-01", "2021-01-01"], "datetime64[ns]")),
+        [Decimal(3), Decimal(4)],
+        [("a", 1), ("b", 2)],
+    ],
+    ids=lambda labels: type(labels[0]).__name__,
+)
+def test_single_predicted_label_of_any_type_is_accepted(labels):
+    t = pd.Series(np.fromiter(labels, object), dtype=object)
+    ans = nnd.perceptron([[0, 0], [1, 1]], t, classes=dict(zip(labels, [0, 1], strict=True)))
+    label = ans.predict([1, 1])
+    assert (ans.score([1, 1], label), ans.evaluate([1, 1], label).correct) == (1, 1)
+    assert ans.score([0, 0], label) == 0
+
+
+@pytest.mark.parametrize("transfer", ["hardlim", "hardlims"])
+@pytest.mark.parametrize(
+    "labels", [[1, 1, 1, 2], [-1, -1, -1, 1], AND, list("nnny"), [0, 1, 1, 1], [0, 1, 2, 3]]
+)
+def test_own_targets_and_labels_give_the_same_score(labels, transfer):
+    ans = nnd.perceptron(GATE, labels, classes="auto", transfer=transfer)
+    for t in ans.t, labels:
+        assert (ans.score(ans.p, t), ans.evaluate(ans.p, t).correct) == (1, 4)
+    assert ans.score(ans.p, ans.t[::-1]) == ans.score(ans.p, labels[::-1]) < 1
+
+
+def test_flat_target_vector_of_one_sample_is_not_read_as_labels():
+    ans = nnd.perceptron(GATE, [0, 1, 2, 3], classes="auto")
+    assert [ans.score(GATE[1], t) for t in ([0, 1, 0, 0], [1, 0, 0, 0], [1])] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("classes", [None, "auto"])
+def test_ragged_targets_raise_value_error(classes):
+    with pytest.raises(ValueError, match="ragged"):
+        nnd.perceptron(GATE, AND, classes=classes).score(GATE, [[0], [0, 1], [0], [1]])
+
+
+@pytest.mark.parametrize("method", ["score", "evaluate"])
+def test_rational_that_an_exact_network_would_round_raises_value_error(method):
+    with pytest.raises(ValueError, match="convert p to float"):
+        getattr(nnd.Network([1], -1), method)([Decimal("0.9999999999999999999999")], [0])

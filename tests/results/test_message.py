@@ -78,8 +78,8 @@ def test_textbook_problem_gets_no_shuffle_hint(name):
 
 def test_repr_includes_status_and_omits_hints():
     assert repr(train_recorded_case("XOR")).splitlines()[1] == (
-        "Stopped at step 24: the step limit was reached. "
-        "2 of 4 samples are misclassified, in neuron 1."
+        "Stopped at step 24: the step limit was reached, and the weights repeat, so this run can "
+        "never finish. 2 of 4 samples are misclassified, in neuron 1."
     )
 
 
@@ -110,20 +110,19 @@ def test_scaling_hint_depends_on_input_scale_offset_and_bias(scale, offset, bias
     assert expected_hint in message if expected_hint else ": they" not in message
 
 
-def test_message_length_is_below_310_characters():
+def test_message_length_is_below_350_characters():
     lengths = []
     for scale, uses_labels, bias in itertools.product([1, [1, 500]], [False, True], [False, True]):
         t = SPECIES if uses_labels else SPECIES[:, None] == np.unique(SPECIES)
         options = {"classes": "auto" if uses_labels else None, "bias": bias, "max_passes": 70}
         ans = call_without_warning(nnd.perceptron, STANDARDIZED_SEPALS * scale, t, **options)
-        for stop_reason in STOP_REASON_TEXTS:
-            stopped_run, label_encoding = (
-                replace(ans._run, stop_reason=stop_reason),
-                ans._layout.label_encoding,
-            )
+        cycle_flags = [(reason, reason == "repeat") for reason in STOP_REASON_TEXTS]
+        for stop_reason, has_cycle in [*cycle_flags, ("max_passes", True)]:
+            stopped_run = replace(ans._run, stop_reason=stop_reason, has_cycle=has_cycle)
+            label_encoding = ans._layout.label_encoding
             status = format_status(stopped_run, label_encoding)
             lengths.append(len(f"{status} {format_hints(stopped_run, label_encoding)}"))
-    assert 200 < max(lengths) < 310
+    assert 200 < max(lengths) < 350
 
 
 @pytest.mark.parametrize(

@@ -162,3 +162,11 @@ def test_decimal_of_up_to_12_digits_is_never_read_as_a_nearby_fraction(decimal_c
     assert (find_denominators(k / d) == d // np.gcd(k, d)).all()
     assert find_common_denominator(k / d) == d
     assert find_common_denominator(np.append(k / d, (10**12 + 123_456_789_011) / d)) == 0
+
+
+@pytest.mark.parametrize("weight", [0.1, 1e-14])
+@pytest.mark.parametrize("row_count", [1, 3000])
+def test_net_input_that_underflows_keeps_its_exact_sign(weight, row_count):
+    p, signs = np.tile([-5e-324, 0, 5e-324], row_count), [-1, 0, 1] * row_count
+    network = nnd.Network([weight], 0, "hardlims", output_at_zero=0)
+    assert network.predict(p).tolist() == np.sign(network.net_input(p)).tolist() == signs

@@ -245,6 +245,7 @@ def test_exact_range_accounts_for_a_fixed_bias():
             {"transfer": "hardlims", "output_at_zero": 0},
             'requires update="target".*output_at_zero=-1',
         ),
+        ({"transfer": "sign"}, 'sign function is transfer="hardlims" with output_at_zero=0'),
         ({"bias": "frozen"}, 'must be True, False or "fixed"; got .frozen'),
         ({"bias": False, "b_0": 1}, 'pass bias="fixed"'),
     ],
@@ -252,3 +253,10 @@ def test_exact_range_accounts_for_a_fixed_bias():
 def test_unsupported_combination_raises_value_error(options, message):
     with pytest.raises(ValueError, match=message):
         nnd.perceptron(GATE, [1, 1, 1, 1], **options)
+
+
+@pytest.mark.parametrize(("output_at_zero", "label"), [(1, "both"), (0, "first")])
+def test_label_of_several_neurons_follows_output_at_zero(output_at_zero, label):
+    classes = {"both": [1, 1], "first": [1, 0], "none": [0, 0]}
+    options = {"classes": classes, "output_at_zero": output_at_zero, "W_0": np.eye(2)}
+    assert nnd.perceptron([[1, 1]], ["both"], **options).predict([1, 0]) == label

@@ -103,3 +103,10 @@ def test_run_near_the_exact_range_limit_matches_integer_reference_loop(seed, bac
         p, t, [[0, 0]] * 2, [0, 0], 2000, negative_output=0, learning_rate=1
     )
     assert (ans.W.tolist(), ans.b.ravel().tolist(), ans.iterations) == (W, b, iterations)
+
+
+def test_growth_bound_covers_updates_against_a_fixed_bias():
+    options = {"b_0": -1000, "bias": "fixed", "exact": True, "max_iter": 400}
+    ans = call_without_warning(nnd.perceptron, [1], [1], **options)
+    _, max_growth = integer_scaling.compute_update_growth_bounds(ans._run.problem)
+    assert 700 < np.diff(ans.steps.columns()["W1_1"] ** 2).max() <= max_growth

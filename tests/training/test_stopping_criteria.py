@@ -35,8 +35,8 @@ def test_cycle_detection_compares_weights_of_all_neurons():
     assert "in neuron 2." in ans.message
 
 
-def test_explicit_max_iter_disables_cycle_detection():
-    with pytest.warns(nnd.ConvergenceWarning, match="step limit.*raise max_iter"):
+def test_cycle_under_max_iter_is_reported_but_does_not_stop_the_run():
+    with pytest.warns(nnd.ConvergenceWarning, match="step limit.*weights repeat"):
         assert nnd.perceptron(GATE, XOR, max_iter=1e3).iterations == 1000
 
 
@@ -149,7 +149,7 @@ def test_passes_and_updates_per_pass_are_counted_up_to_max_passes():
     assert (ans.passes, ans.updates_per_pass) == (5, [2, 3, 3, 2, 1])
     assert train_recorded_case("already-right").updates_per_pass == [0]
     assert train_recorded_case("P4.5").updates_per_pass == [2, 1]  # counts steps, not neurons
-    with pytest.warns(nnd.ConvergenceWarning, match="pass limit.*raise max_passes"):
+    with pytest.warns(nnd.ConvergenceWarning, match="pass limit.*weights repeat"):
         stopped_run = nnd.perceptron(GATE, XOR, max_passes=50)
     assert (stopped_run.iterations, stopped_run.passes, len(stopped_run.updates_per_pass)) == (
         200,

@@ -1,28 +1,31 @@
-"""Selection of each sample's class from the net inputs of a layer."""
+"""Prediction of each sample's class from the net inputs of a layer."""
 
 import numpy as np
 
-from .._numerics.activation import Activation
-from .._numerics.estimates import compute_outputs, estimate_net_inputs, refine_estimates
-from .._numerics.weights import Weights, compute_net_inputs
-from .._utils.arrays import FloatArray, IntArray
+from ._numerics.activation import Activation
+from ._numerics.estimates import compute_outputs, estimate_net_inputs, refine_estimates
+from ._numerics.weights import Weights, compute_net_inputs
+from ._utils.arrays import FloatArray, IntArray
+from ._utils.formatting import format_count
+from ._validation.labels import LabelEncoding
+from ._validation.model_targets import ModelTargets
 
 NO_INDICES = np.empty(0, np.intp)
 
 
 @np.errstate(all="ignore")  # a non-finite estimate is ambiguous, and the reference sum then raises
 def select_classes(
-    targets: FloatArray, weights: Weights, activation: Activation, p: FloatArray
+    encoding: LabelEncoding, weights: Weights, activation: Activation, p: FloatArray
 ) -> IntArray:
     """Return the index of the predicted class for each row of `p`.
 
-    `targets` has a row for each class, and `weights` and `activation` define the layer. The result
+    `encoding` defines the classes, and `weights` and `activation` define the layer. The result
     equals that of `_select_classes_exactly`, but is faster, because estimated net inputs select the
     class wherever one score exceeds all others by more than the error bound. This is valid because
     a target that equals the output has a 1 wherever n > 0 and no 1 where n < 0, so no other target
     has a higher score.
     """
-    indicators = (targets.reshape(len(targets), -1) == 1) * 1.0
+    indicators = (encoding.target_matrix == 1) * 1.0
     (K, S), selected = indicators.shape, np.empty(len(p), np.intp)
     if K == 1:  # with one class no row is ambiguous, but a missing input must still raise an error
         return _select_classes_exactly(indicators, weights, activation, p)
@@ -98,3 +101,26 @@ def _is_one_hot(indicators: FloatArray) -> bool:
     """Return whether `indicators` is an identity matrix, so that each class has its own neuron."""
     K, S = indicators.shape
     return bool(K == S == np.count_nonzero(indicators) == indicators.trace())
+
+
+def format_error_counts(
+    encoding: LabelEncoding,
+    weights: Weights,
+    activation: Activation,
+    p: FloatArray,
+    t: FloatArray,
+    error_count: int,
+    noun: str,
+) -> str:
+    """Return a sentence with `error_count` and the number of incorrectly predicted labels.
+
+    `encoding` defines the classes, `weights` and `activation` define the layer, and `p` and `t` are
+    its inputs and targets. `error_count` is the number of samples for which the output of any
+    neuron differs from its target. `noun` is the singular noun for a sample in the sentence.
+    """
+    predicted = select_classes(encoding, weights, activation, p)
+    label_error_count = len(p) - ModelTargets(t).match_classes(encoding, predicted).sum()
+    return (
+        f"Some neuron is incorrect on {error_count:,} of {format_count(len(p), noun)}, "
+        f"and the predicted label on {label_error_count:,}"
+    )

@@ -20,6 +20,7 @@ from ._numerics.estimates import compute_outputs
 from ._numerics.weights import Weights, compute_net_inputs
 from ._pickles import register_stored_class
 from ._problem import TrainingProblem
+from ._rule_options import R_OPTIONS
 from ._tables.evaluation import Evaluation, build_evaluation
 from ._utils.arrays import ArrayLike, BoolArray, FloatArray, OutputArray, make_read_only_view
 from ._validation import DataLayout, parameters, scalars
@@ -102,7 +103,7 @@ class Network(Model):
         exact: bool | None = None,
         output_at_zero: int = 1,
     ) -> None:
-        self._output_at_zero = validate_activation(transfer, output_at_zero).output_at_zero
+        self._activation = validate_activation(transfer, output_at_zero)
         matrix = parameters.validate_matrix("W", W)
         S, R = matrix.shape
         if S > 1 and R == 1 and parameters.is_single_bias(b):
@@ -118,7 +119,6 @@ class Network(Model):
             find_rationals([W, b]),
             scalars.validate_optional_bool("exact", exact),
         )
-        self._transfer = transfer
         names = None if columns is None else tuple(map(str, columns))
         if names is not None and len(names) != R:
             raise ValueError(f"columns must have a name for each of the {R} inputs; got {names}.")
@@ -140,7 +140,7 @@ class Network(Model):
     @property
     def transfer(self) -> Transfer:
         """The name of the transfer function."""
-        return self._transfer
+        return "hardlims" if self._activation.negative_output else "hardlim"
 
     @property
     def exact(self) -> bool:
@@ -150,17 +150,12 @@ class Network(Model):
     @property
     def output_at_zero(self) -> int:
         """The output where n = 0."""
-        return int(self._output_at_zero)
+        return int(self._activation.output_at_zero)
 
     @property
     def classes(self) -> dict[Any, Any] | Any:
         """A dict from each class label to its target, or None if not trained with `classes`."""
         return self._layout.label_encoding.to_mapping() if self._layout.label_encoding else None
-
-    @property
-    def _activation(self) -> Activation:
-        """The transfer function, as an `Activation` with this network's output at n = 0."""
-        return Activation(NEGATIVE_OUTPUTS[self._transfer], self._output_at_zero)
 
     def net_input(self, p: ArrayLike) -> FloatArray:
         """Return the net inputs n = W p + b for `p`, which is one vector or has a row per sample.
@@ -263,12 +258,7 @@ class Network(Model):
         S, R = self.W.shape
         p, t = np.zeros((1, R)), np.ones((1, S))
         problem = TrainingProblem(
-            p,
-            t,
-            self._weights,
-            self.transfer,
-            learns_bias=False,
-            output_at_zero=self._output_at_zero,
+            p, t, self._weights, R_OPTIONS._replace(learns_bias=False, **self._activation._asdict())
         )
         return UpdateHistory(problem, [()] * S)
 

@@ -15,6 +15,7 @@ from ._history import TrainingRun
 from ._numerics.activation import Transfer
 from ._problem import TrainingProblem
 from ._result import PerceptronResult
+from ._rule_options import R_OPTIONS
 from ._training import train_network
 from ._training.reporting import Reporter, create_reporters
 from ._training.stopping_criteria import StoppingCriteria
@@ -22,7 +23,7 @@ from ._utils.arrays import ArrayLike
 from ._utils.formatting import format_matrix
 from ._utils.warnings import ConvergenceWarning, issue_warning
 from ._validation import parameters, scalars
-from ._validation.conventions import Update, validate_activation, validate_bias, validate_update
+from ._validation.conventions import Update, validate_rule_options
 from ._validation.dataframes import check_label_order
 from ._validation.rational_values import Rationals, find_rationals
 from ._validation.samples import validate_training_data
@@ -139,15 +140,19 @@ def perceptron(
         None if max_iter is None else scalars.validate_integer("max_iter", max_iter),
         None if max_passes is None else scalars.validate_integer("max_passes", max_passes),
     )
-    alpha = scalars.validate_float("learning_rate", learning_rate, require_positive=True)
-    bias, activation = validate_bias(bias), validate_activation(transfer, output_at_zero)
-    update = validate_update(update, activation)
+    options = validate_rule_options(
+        transfer=transfer,
+        output_at_zero=output_at_zero,
+        learning_rate=learning_rate,
+        update=update,
+        bias=bias,
+    )
     exact = scalars.validate_optional_bool("exact", exact)
     rationals: Rationals = []
     inputs, targets, layout = validate_training_data(
         p,
         t,
-        activation.negative_output,
+        options.negative_output,
         classes,
         transfer_hint=TRANSFER_HINTS[transfer],
         get_neuron_count=lambda: parameters.infer_neuron_count(W_0, b_0),
@@ -158,21 +163,17 @@ def perceptron(
     neuron_names = tuple(map(str, encoding.labels)) if encoding else layout.target_columns
     check_label_order("W_0", W_0, layout.expected_columns, neuron_names)
     check_label_order("b_0", b_0, neuron_names)
-    if bias is False and weights.b.any():
+    if not options.has_bias and weights.b.any():
         raise ValueError(
             f"bias=False requires b_0 to be zero; got b_0={format_matrix(weights.b.T)}. "
             'To fix b at b_0, pass bias="fixed".'
         )
     rationals += find_rationals([W_0, b_0, learning_rate])
 
-    problem = TrainingProblem(
-        inputs, targets, weights, transfer, alpha, bias is True, activation.output_at_zero, update
-    )
+    problem = TrainingProblem(inputs, targets, weights, options)
     is_exact_required = bool(rationals if exact is None else exact)
     run = None
-    if is_exact_required or (
-        exact is None and problem.has_non_r_options and is_small_problem(problem)
-    ):
+    if is_exact_required or (exact is None and options != R_OPTIONS and is_small_problem(problem)):
         if find_rounded_rational(rationals) is None:
             run = _train_in_exact_arithmetic(problem, limits, verbose, progress, is_exact_required)
         if is_exact_required and not run:

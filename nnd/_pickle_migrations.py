@@ -4,8 +4,8 @@ This module refers to stored state by its frozen tags and keys, never by current
 
 Format 0 (release 0.1.0) stores the `__dict__` of each object. Format 1 (0.2.0) stores a version
 number and built-in containers for the public classes, and equals format 0 for the other classes.
-Format 2 (0.3.0) is format 3 without exact weights. Formats 3 (0.4.0) and 4 (0.5.0) lack some of
-the keys in `DEFAULT_STATES`.
+Format 2 (0.3.0) is format 3 without exact weights. Formats 3 (0.4.0) and 4 (0.5.0) have a key for
+each option of the rule. An earlier format may also lack the keys in `DEFAULT_STATES`.
 """
 
 import sys
@@ -15,6 +15,7 @@ from importlib.util import module_from_spec
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from ._numerics.activation import NEGATIVE_OUTPUTS
 from ._pickles import STORED_CLASSES, create, resolve_tag
 from ._tables.table import MAX_ROWS_HINT
 
@@ -42,9 +43,6 @@ RENAMED_CLASS_PATHS = {  # of the classes without a tag
 # By tag: the values of the keys that an earlier format lacks.
 DEFAULT_STATES: dict[str, StoredState] = {
     "Layout": {"columns": None, "classes": None, "weight_labels": None, "target_columns": None},
-    "Network": {"_output_at_zero": 1.0},
-    "PerceptronResult": {"_output_at_zero": 1.0},
-    "Problem": {"output_at_zero": 1.0, "update": "error"},
     "Table": {"_header": ("step", "sample", "p", "n", "a", "t", "e", "new W", "new b")},
     "Verdict": {"widest": False, "digits": 17, "shares": (), "_evidence": ""},
 }
@@ -99,18 +97,45 @@ def migrate_state(tag: str, pickled: StoredState) -> StoredState:
     `tag` is the key of the object's class in `STORED_CLASSES`.
     """
     is_versioned = pickled.keys() == {"format", "state"}
+    format_version = pickled["format"] if is_versioned else 0
     state = DEFAULT_STATES.get(tag, {}) | (pickled["state"] if is_versioned else pickled)
+    if format_version < 2:
+        state = _migrate_to_format_2(tag, state, is_versioned)
+    if format_version < 5:
+        _migrate_to_format_5(tag, state)
+    return state
+
+
+def _migrate_to_format_5(tag: str, state: StoredState) -> None:
+    """Convert `state`, of the class with `tag`, in place from format 2, 3 or 4 to format 5."""
     if tag == "Table":
         state["_notes"] = [
             note.replace(OLD_MAX_ROWS_HINT, MAX_ROWS_HINT) for note in state["_notes"]
         ]
     if tag == "Run":
-        state = state if is_versioned and pickled["format"] >= 2 else _migrate_run(state)
-        state.setdefault("has_cycle", state["stop"] == "repeat")
-    if is_versioned and pickled["format"] >= 2:
-        return state
+        state["has_cycle"] = state["stop"] == "repeat"
+    if tag in ("Network", "PerceptronResult"):
+        outputs = NEGATIVE_OUTPUTS[state.pop("_transfer")], state.pop("_output_at_zero", 1.0)
+        state["_activation"] = create(0, "Activation", *outputs)
+    if tag == "Problem":
+        outputs = NEGATIVE_OUTPUTS[state.pop("transfer")], state.pop("output_at_zero", 1.0)
+        adds_target, learns_bias = state.pop("update", "error") == "target", state.pop("bias")
+        has_bias = learns_bias or bool(state["start"][1].any())
+        state["options"] = create(
+            0, "Options", *outputs, state.pop("alpha"), adds_target, learns_bias, has_bias
+        )
+
+
+def _migrate_to_format_2(tag: str, state: StoredState, is_versioned: bool) -> StoredState:
+    """Return `state`, of the class with `tag`, converted from format 0 or 1 to format 2.
+
+    `is_versioned` is whether the pickle has a version number. Nested objects are converted to the
+    current format.
+    """
     if tag == "Problem":
         state["start"] = _migrate_weights(state["start"])
+    if tag == "Run":
+        state = _migrate_run(state)
     if tag in ("Network", "PerceptronResult"):
         state["_weights"] = _migrate_weights(state.pop("_weights" if is_versioned else "_x"))
         state.pop("_problem", None)

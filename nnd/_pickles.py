@@ -28,6 +28,7 @@ class StoredClass:
 
 # By tag. Loading imports each class from its path, so import order does not matter.
 STORED_CLASSES = {
+    "Activation": StoredClass("nnd._numerics.activation:Activation"),
     "BatchResult": StoredClass("nnd._variants.batch:BatchResult"),
     "Case": StoredClass("nnd._comparison.cases.case:Case"),
     "Classes": StoredClass(
@@ -43,10 +44,9 @@ STORED_CLASSES = {
         "nnd._validation.layout:DataLayout", names="input_names", classes="label_encoding"
     ),
     "Network": StoredClass("nnd._network:Network"),
+    "Options": StoredClass("nnd._rule_options:RuleOptions"),
     "PerceptronResult": StoredClass("nnd._result.result:PerceptronResult"),
-    "Problem": StoredClass(
-        "nnd._problem:TrainingProblem", start="initial_weights", bias="learns_bias"
-    ),
+    "Problem": StoredClass("nnd._problem:TrainingProblem", start="initial_weights"),
     "Run": StoredClass(
         "nnd._history:TrainingRun",
         stop="stop_reason",

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._numerics.activation import NEGATIVE_OUTPUTS, Activation, Transfer
+from ._numerics.activation import Activation
 from ._numerics.estimates import compute_outputs
 from ._numerics.weights import Weights
 from ._pickles import register_stored_class
+from ._rule_options import RuleOptions
 from ._utils.arrays import BoolArray, FloatArray, IntArray, augment_inputs, split_into_chunks
-from ._validation.conventions import Update
 
 MASK_SIZE_RATIO = 32  # a chunk of boolean masks may contain this many times CHUNK_SIZE elements
 
@@ -22,11 +22,7 @@ class TrainingProblem:
     p: FloatArray  # Q×R
     t: FloatArray  # Q×S
     initial_weights: Weights
-    transfer: Transfer = "hardlim"
-    alpha: float = 1.0
-    learns_bias: bool = True  # if not, b keeps its initial value
-    output_at_zero: float = 1.0
-    update: Update = "error"
+    options: RuleOptions
 
     @property
     def is_exact(self) -> bool:
@@ -34,38 +30,17 @@ class TrainingProblem:
         return self.initial_weights.is_exact
 
     @property
-    def negative_output(self) -> float:
-        """The output for n < 0."""
-        return NEGATIVE_OUTPUTS[self.transfer]
-
-    @property
     def activation(self) -> Activation:
-        """The transfer function, as an `Activation` with this problem's output at n = 0."""
-        return Activation(self.negative_output, self.output_at_zero)
-
-    @property
-    def has_fixed_bias(self) -> bool:
-        """Whether the biases are constant during training, and at least one is nonzero."""
-        return not self.learns_bias and bool(self.initial_weights.b.any())
-
-    @property
-    def step_size(self) -> float:
-        """The magnitude of the scalar by which an update multiplies [p; 1]: |α e| or |α t|."""
-        return self.alpha if self.update == "target" else self.alpha * (1 - self.negative_output)
-
-    @property
-    def has_non_r_options(self) -> bool:
-        """Whether this problem uses an option that R's `perceptron` does not support."""
-        options = self.transfer, self.alpha, self.learns_bias, self.output_at_zero, self.update
-        return options != ("hardlim", 1, True, 1, "error")
+        """The transfer function, with its output at n = 0."""
+        return self.options.activation
 
     def compute_increments(self, q: IntArray, i: int) -> FloatArray:
         """Return the update to [w; b] of neuron `i` for each of the sample indices `q`.
 
         The result has shape len(q)×(R+1).
         """
-        scales = np.where(self.t[q, i] == 1, self.step_size, -self.step_size)
-        increments = augment_inputs(self.p.take(q, axis=0), self.learns_bias)
+        scales = np.where(self.t[q, i] == 1, self.options.step_size, -self.options.step_size)
+        increments = augment_inputs(self.p.take(q, axis=0), self.options.learns_bias)
         with np.errstate(under="ignore"):
             increments *= scales[:, None]
         return increments

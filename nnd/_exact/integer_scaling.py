@@ -7,7 +7,6 @@ The scaled run therefore makes the same updates, and its weights are d times the
 constant bias is multiplied by c d, the same factor as n.
 """
 
-from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -32,16 +31,16 @@ def scale_to_integers(problem: TrainingProblem) -> TrainingProblem:
     """
     c, d = find_common_denominator(problem.p), problem.initial_weights.denominator
     x = problem.initial_weights.to_numerators()
-    problem = replace(problem, alpha=round(problem.alpha * d / c))
+    options = problem.options._replace(alpha=round(problem.options.alpha * d / c))
     if c == 1:
-        return replace(problem, initial_weights=Weights.from_augmented(x))
-    if problem.learns_bias:  # the bias input is scaled to c, so b becomes a column of W
+        return TrainingProblem(problem.p, problem.t, Weights.from_augmented(x), options)
+    if options.learns_bias:  # the bias input is scaled to c, so b becomes a column of W
         z, weights = augment_inputs(problem.p), Weights(x, np.zeros((len(x), 1)))
     else:
         z, weights = problem.p.copy(), Weights(x[:, :-1], c * x[:, -1:])
     for rows in split_into_chunks(*z.shape):
         z[rows] = compute_numerators(z[rows], c)
-    return replace(problem, p=z, initial_weights=weights, learns_bias=False)
+    return TrainingProblem(z, problem.t, weights, options._replace(learns_bias=False))
 
 
 def restore_exact_weights(problem: TrainingProblem, x: FloatArray) -> Weights:
@@ -50,7 +49,7 @@ def restore_exact_weights(problem: TrainingProblem, x: FloatArray) -> Weights:
     `x` is the matrix [W, b] from training on `scale_to_integers(problem)`.
     """
     weights = Weights.from_augmented(x, problem.initial_weights.denominator)
-    return weights if problem.learns_bias else weights._replace(b=problem.initial_weights.b)
+    return weights if problem.options.learns_bias else weights._replace(b=problem.initial_weights.b)
 
 
 def compute_update_growth_bounds(problem: TrainingProblem) -> tuple[float, float]:
@@ -63,16 +62,16 @@ def compute_update_growth_bounds(problem: TrainingProblem) -> tuple[float, float
     ‖s z‖² to ‖x‖². A constant bias is a term of n but is not updated, which adds up to 2 |s b|
     more.
     """
-    p = problem.p
+    p, step_size = problem.p, problem.options.step_size
     squares = map_chunks(lambda rows: float(np.vecdot(p[rows], p[rows]).max()), *p.shape)
     z_norm = sqrt(max(squares) + 1)
-    bias_term = 2 * problem.step_size * _get_max_fixed_bias(problem)
-    return z_norm, (problem.step_size * z_norm) ** 2 + bias_term
+    bias_term = 2 * step_size * _get_max_fixed_bias(problem)
+    return z_norm, (step_size * z_norm) ** 2 + bias_term
 
 
 def _get_max_fixed_bias(problem: TrainingProblem) -> float:
     """Return the largest |b| of `problem` if its biases are constant, and otherwise 0."""
-    return 0.0 if problem.learns_bias else float(abs(problem.initial_weights.b).max())
+    return 0.0 if problem.options.learns_bias else float(abs(problem.initial_weights.b).max())
 
 
 class ExactRange:
@@ -82,7 +81,7 @@ class ExactRange:
         z_norm, self._max_growth = compute_update_growth_bounds(integer_problem)
         max_product = max(MAX_SUM - _get_max_fixed_bias(integer_problem), 0)
         self._max_x_norm = min(max_product / z_norm, MAX_WEIGHT_NUMERATOR)  # as |x·z| <= ‖x‖ ‖z‖
-        self._learned_count = integer_problem.p.shape[1] + integer_problem.learns_bias
+        self._learned_count = integer_problem.p.shape[1] + integer_problem.options.learns_bias
 
     def count_safe_updates(self, x: FloatArray) -> int:
         """Return a lower bound on the number of updates before any row of `x` leaves this range.

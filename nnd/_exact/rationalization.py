@@ -37,7 +37,7 @@ def is_small_problem(problem: TrainingProblem) -> bool:
 
 def list_problem_arrays(problem: TrainingProblem) -> list[FloatArray]:
     """Return the inputs, the initial [W, b] and the learning rate of `problem` as 2-D arrays."""
-    return [problem.p, problem.initial_weights.to_augmented(), np.array([[problem.alpha]])]
+    return [problem.p, problem.initial_weights.to_augmented(), np.array([[problem.options.alpha]])]
 
 
 def find_problem_denominator(problem: TrainingProblem, *other_arrays: FloatArray) -> int:
@@ -59,9 +59,9 @@ def rationalize_problem(problem: TrainingProblem) -> TrainingProblem:
     if problem.is_exact or not (p_denominator := find_common_denominator(p)):
         return problem
     alpha_denominator = find_common_denominator(alpha)
-    rate = Fraction(round(problem.alpha * alpha_denominator), alpha_denominator or 1)
+    rate = Fraction(round(problem.options.alpha * alpha_denominator), alpha_denominator or 1)
     d = alpha_denominator and lcm(find_common_denominator(x), (rate / p_denominator).denominator)
-    max_update = problem.alpha * max(-float(p.min()), float(p.max()), 1)
+    max_update = problem.options.alpha * max(-float(p.min()), float(p.max()), 1)
     if not d or max(float(abs(x).max()), max_update, 1) > MAX_NUMERATOR / d:
         return problem
     return replace(problem, initial_weights=problem.initial_weights.round_to_denominator(d))

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from .._pickles import register_stored_class
 from .._utils.arrays import FloatArray, IntArray
 
 type Transfer = Literal["hardlim", "hardlims"]
@@ -23,6 +24,7 @@ def apply_hard_limit(n: float, negative_output: float, output_at_zero: float) ->
     return 1.0 if n > 0.0 else negative_output
 
 
+@register_stored_class
 class Activation(NamedTuple):
     """The parameters of `apply_hard_limit`. The defaults are those of the book's hardlim."""
 

@@ -58,13 +58,13 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
     problem, arguments = run.problem, ["p", "t"]
     if encoding:
         arguments.append('classes="auto"' if encoding.is_automatic else "classes=ans.classes")
-    if not problem.learns_bias:
+    if not problem.options.learns_bias:
         arguments.append("bias=False")
     call = f"nnd.separability({', '.join(arguments)})"
     # `separability` assumes a learned bias, which makes the output at n = 0 irrelevant, or else no
     # bias and an output of 1 at n = 0.
-    can_test_separability = problem.learns_bias or (
-        not problem.initial_weights.b.any() and problem.output_at_zero == 1
+    can_test_separability = problem.options.learns_bias or (
+        not problem.initial_weights.b.any() and problem.options.output_at_zero == 1
     )
     zero_sample_hint = _format_zero_sample_hint(problem)
 
@@ -86,7 +86,7 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
             if not has_user_limit:
                 action = f"set max_passes above {problem.get_pass_number(run.iterations):,}"
             # Without a bias, data can be separable with a margin of 0, and still cause a cycle.
-            outcome = "is true" if problem.learns_bias else "finds a margin above 0"
+            outcome = "is true" if problem.options.learns_bias else "finds a margin above 0"
             condition = f"If {call} {outcome}" if can_test_separability else "To train for longer"
             hints.append(f"{condition}, {action}.")
     return " ".join([hint for hint in hints if hint][:MAX_HINT_COUNT])
@@ -97,7 +97,7 @@ def _format_zero_sample_hint(problem: TrainingProblem) -> str:
 
     No update can change the output for such a sample. Otherwise return an empty string.
     """
-    if problem.learns_bias:
+    if problem.options.learns_bias:
         return ""
     indices = np.flatnonzero(np.einsum("qr,qr->q", problem.p, problem.p) == 0)  # faster than `any`
     indices = indices[~problem.p[indices].any(axis=1)]  # a square may have underflowed
@@ -114,7 +114,7 @@ def _format_zero_sample_hint(problem: TrainingProblem) -> str:
 
 def _format_cycle_hint(run: TrainingRun) -> str:
     """Return the hint for the cycle in `run`, or an empty string if none applies."""
-    if run.problem.learns_bias:
+    if run.problem.options.learns_bias:
         return format_shuffling_hint(run.problem)
     # Where b = 0, a smaller learning rate is equivalent to larger initial weights.
     has_threshold = run.problem.initial_weights.b[np.subtract(run.failing_neurons, 1)].any()
@@ -127,7 +127,7 @@ def format_shuffling_hint(problem: TrainingProblem) -> str:
 
     Otherwise return an empty string.
     """
-    t, negative_output = problem.t, problem.negative_output
+    t, negative_output = problem.t, problem.options.negative_output
     positive_rates = (np.einsum("qi->i", t) / len(t) - negative_output) / (1 - negative_output)
     expected_change_count = len(t) * (2 * positive_rates * (1 - positive_rates)).sum()
     if CLASS_GROUPING_RATIO * np.count_nonzero(t[1:] != t[:-1]) < expected_change_count:
@@ -153,13 +153,13 @@ def _format_scaling_hint(problem: TrainingProblem) -> str:
         has_unit_scale = 1 / MAX_RANGE_RATIO < ranges.max() < STANDARDISED_RANGE * MAX_RANGE_RATIO
         if ranges.max() >= MAX_RANGE_RATIO * ranges.min():
             cause = "they differ widely in scale"
-        elif problem.learns_bias and has_large_offset:
+        elif problem.options.learns_bias and has_large_offset:
             cause = "they have a large offset"
-        elif problem.learns_bias and not has_unit_scale:
+        elif problem.options.learns_bias and not has_unit_scale:
             cause = "they have a scale far from 1"
         else:
             return ""
-    if problem.learns_bias:
+    if problem.options.learns_bias:
         return f"Standardise the inputs: {cause}."
     # Without a bias, subtracting the mean would change which boundaries are possible.
     return f"Divide each input by its standard deviation: {cause}."

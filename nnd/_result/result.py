@@ -48,8 +48,7 @@ class PerceptronResult(Network):
 
     def __init__(self, run: TrainingRun, layout: DataLayout) -> None:
         self._run, self._layout = run, layout
-        self._weights, self._transfer = run.weights, run.problem.transfer
-        self._output_at_zero = run.problem.output_at_zero
+        self._weights, self._activation = run.weights, run.problem.activation
 
     @property
     def p(self) -> FloatArray:
@@ -152,7 +151,7 @@ class PerceptronResult(Network):
         """
         network = Network.__new__(Network)
         network._weights, network._layout = self._weights, self._layout
-        network._transfer, network._output_at_zero = self._transfer, self._output_at_zero
+        network._activation = self._activation
         return network
 
     def _get_history(self) -> UpdateHistory:

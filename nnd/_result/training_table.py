@@ -90,11 +90,11 @@ def _describe_options(replay: ExactReplay) -> list[str]:
     """Return a note for each option in `replay.history.problem` that changes the book's rule."""
     problem = replay.history.problem
     notes = describe_activation(problem.activation)
-    if problem.update == "target":
+    if problem.options.adds_target:
         notes.append("Where e is not 0, the update uses t in place of e.")
-    if problem.has_fixed_bias:
+    if problem.options.has_bias and not problem.options.learns_bias:
         notes.append("The bias b is fixed.")
-    if problem.alpha != 1:
-        rate = format_number(replay.convert_for_display(np.array([problem.alpha]))[0])
+    if problem.options.alpha != 1:
+        rate = format_number(replay.convert_for_display(np.array([problem.options.alpha]))[0])
         notes.append(f"Each update is multiplied by the learning rate, {rate}.")
     return notes

@@ -23,6 +23,7 @@ lazy from .numba_backend.object_cache import load_kernel
 JIT_THRESHOLD_SECONDS = 0.03
 COMPILED_FILES = [
     "_rule.py",
+    "_rule_options.py",
     "_utils/arrays.py",
     "_numerics/activation.py",
     "_numerics/arithmetic.py",

@@ -42,7 +42,7 @@ def train_block_with_numpy(workspace: Workspace, i: int, x: FloatArray, block: S
     """
     problem, R = workspace.problem, workspace.R
     b, t = get_memoryview(x[R:]), get_memoryview(problem.t[:, i])
-    neuron = Neuron(x[:R], b, problem.p, t, *workspace.options)
+    neuron = Neuron(x[:R], b, problem.p, t, problem.options)
     previous_step, last_step, last_update, update_steps, pass_end_weights = block
     update_steps = get_memoryview(update_steps)
     block = StepBlock(previous_step, last_step, last_update, update_steps, pass_end_weights)
@@ -107,7 +107,7 @@ class CandidateFilter:
         correct side of the boundary.
         """
         problem, R, D = self.workspace.problem, self.workspace.R, len(self.x)
-        signs = problem.t[start:stop, self.i] - (1 + problem.negative_output) / 2
+        signs = problem.t[start:stop, self.i] - (1 + problem.options.negative_output) / 2
         batch, margins = np.zeros((len(signs), D)), np.empty(len(signs))
         np.multiply(augment_inputs(problem.p[start:stop]), signs[:, None], out=batch[:, : R + 1])
         update_interval = self.workspace.update_intervals[self.i]
@@ -119,7 +119,7 @@ class CandidateFilter:
         self.batch_length = len(batch)
         self.remaining_uses = PASSES_PER_BOUND if len(batch) == len(problem.p) else 1
         z_norm = 2 * _compute_norm(batch.ravel())  # bounds every row, even if it was halved
-        max_growth = self.remaining_uses * len(batch) * self.workspace.step_size * z_norm
+        max_growth = self.remaining_uses * len(batch) * problem.options.step_size * z_norm
         x_norm = _compute_norm(self.x) + max_growth
         self.error_bound = z_norm * compute_error_bound(D, x_norm, z_norm)
 
@@ -140,9 +140,10 @@ class CandidateFilter:
         x = self.x[:D]  # without the padding, if z has none
         x_float32, remaining_updates = x.astype(np.float32), 0
         length = _compute_window_length(interval, D, FLOAT32_WINDOW_OVERHEAD)
+        max_growth = UPDATES_PER_BOUND * workspace.problem.options.step_size * z_norm
         while q < stop:
             if not remaining_updates:
-                x_norm = _compute_norm(x) + UPDATES_PER_BOUND * workspace.step_size * z_norm
+                x_norm = _compute_norm(x) + max_growth
                 bound = compute_error_bound(D, x_norm, z_norm, FLOAT32_PRECISION)
                 bound_float32, remaining_updates = np.array(bound, np.float32), UPDATES_PER_BOUND
                 if bound == inf:  # beyond the range of float32

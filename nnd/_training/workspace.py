@@ -36,10 +36,6 @@ class Workspace:
         self.R = R = problem.p.shape[1]
         is_padded = R >= FLOAT32_MIN_INPUT_COUNT
         self.D = R + SIMD_LANE_COUNT - R % SIMD_LANE_COUNT if is_padded else R + 1  # len(x), len(z)
-        self.step_size = problem.step_size
-        adds_target = problem.update == "target"
-        # The fields of `Neuron` that follow its arrays.
-        self.options = *problem.activation, problem.alpha, problem.learns_bias, adds_target
         self.lock = Lock()  # held to read a cached property, so that only one thread builds it
         # For each neuron, the mean number of steps per update in its latest block.
         self.update_intervals = [INITIAL_UPDATE_INTERVAL] * problem.t.shape[1]

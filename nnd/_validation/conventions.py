@@ -7,9 +7,27 @@ from typing import Any, Literal
 import numpy as np
 
 from .._numerics.activation import SIGN, Activation
+from .._rule_options import RuleOptions
 from . import scalars
 
 type Update = Literal["error", "target"]
+
+
+def validate_rule_options(
+    *, transfer: Any, output_at_zero: Any, learning_rate: Any, update: Any, bias: Any
+) -> RuleOptions:
+    """Return the `RuleOptions` for these arguments of `perceptron`, or raise ValueError."""
+    alpha = scalars.validate_float("learning_rate", learning_rate, require_positive=True)
+    bias, activation = _validate_bias(bias), validate_activation(transfer, output_at_zero)
+    _check_update(update, activation)
+    return RuleOptions(
+        negative_output=activation.negative_output,
+        output_at_zero=activation.output_at_zero,
+        alpha=alpha,
+        adds_target=bool(update == "target"),
+        learns_bias=bias is True,
+        has_bias=bias is not False,
+    )
 
 
 def validate_activation(transfer: Any, output_at_zero: Any) -> Activation:
@@ -33,11 +51,8 @@ def validate_activation(transfer: Any, output_at_zero: Any) -> Activation:
     return Activation(negative_output, float(output_at_zero) + 0.0)
 
 
-def validate_update(update: Any, activation: Activation) -> Update:
-    """Return the option `update`, which must be "error" or "target".
-
-    Raise ValueError if it has another value, or is incompatible with `activation`.
-    """
+def _check_update(update: Any, activation: Activation) -> None:
+    """Raise ValueError unless `update` is "error" or "target", and suits `activation`."""
     if not isinstance(update, str) or update not in ("error", "target"):
         raise ValueError(f'update must be "error" or "target"; got {reprlib.repr(update)}.')
     if update == "target" and not activation.negative_output:
@@ -51,10 +66,9 @@ def validate_update(update: Any, activation: Activation) -> Update:
             'update="target"; got update="error". To output 1 for n > 0 and -1 for n <= 0, use '
             "output_at_zero=-1."
         )
-    return "target" if update == "target" else "error"
 
 
-def validate_bias(bias: Any) -> bool | Literal["fixed"]:
+def _validate_bias(bias: Any) -> bool | Literal["fixed"]:
     """Return the option `bias` as True, False or "fixed", or raise ValueError.
 
     The integers 0 and 1 are rejected, because the caller could intend them as the value of b.

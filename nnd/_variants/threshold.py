@@ -14,6 +14,7 @@ from .._numerics.weights import Weights, compute_net_inputs
 from .._pickles import register_stored_class
 from .._problem import TrainingProblem
 from .._result.message import CYCLE_TEXT, format_shuffling_hint
+from .._rule_options import R_OPTIONS
 from .._training import train_network
 from .._utils.arrays import ArrayLike, FloatArray
 from .._utils.formatting import DEFAULT_DIGITS, format_count, format_error_count, format_matrix
@@ -136,8 +137,7 @@ class ThresholdPerceptron(Model):
             _prepend_constant_input(inputs),
             1 - targets,
             self._build_negated_neuron(),
-            alpha=self.learning_rate,
-            learns_bias=False,
+            R_OPTIONS._replace(alpha=self.learning_rate, learns_bias=False),
         )
         run = train_network(problem, max_passes=self.n_iter)
         self.w, self._layout, self._samples = 0.0 - run.weights.W[0], layout, (inputs, targets)

@@ -18,6 +18,7 @@ LAYER_ORDER = [
     "_pickles",
     "_utils",
     "_numerics",
+    "_rule_options",
     "_rule",
     "_validation",
     "_label_prediction",

@@ -197,7 +197,7 @@ def test_source_edit_invalidates_cache_even_if_older_process_compiles_later(
     edit_code = """
 from pathlib import Path
 rule_path = Path("nnd/_rule.py")
-rule_path.write_bytes(rule_path.read_bytes().replace(b"b[0] += alpha", b"b[0] += 2 * alpha"))
+rule_path.write_bytes(rule_path.read_bytes().replace(b"b[0] += ", b"b[0] += 2 * "))
 """
     assert run_training(stub_code + edit_code) == cold_cache_result
     assert run_training()["W"] == run_training(NUMBA_DISABLE_JIT="1")["W"] != cold_cache_result["W"]

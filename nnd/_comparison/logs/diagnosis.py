@@ -10,6 +10,7 @@ from ..._history import Replay, TrainingRun, UpdateHistory
 from ..._numerics.error_bounds import compute_error_bound
 from ..._numerics.weights import Weights, compute_net_inputs
 from ..._problem import TrainingProblem
+from ..._rule_options import R_OPTIONS
 from ..._training import train_network
 from ..._utils.arrays import BoolArray, FloatArray
 from ..r_numbers import is_equal_at_15_digits
@@ -74,8 +75,10 @@ def _iter_modified_problems(problem: TrainingProblem) -> Iterator[tuple[str, Tra
     training on `modified_problem` reproduces the log.
     """
     W, b, _ = problem.initial_weights
-    if problem.has_non_r_options or problem.is_exact:
-        default_problem = TrainingProblem(problem.p, (problem.t == 1) * 1.0, Weights(W, b))
+    if problem.options != R_OPTIONS or problem.is_exact:
+        default_problem = TrainingProblem(
+            problem.p, (problem.t == 1) * 1.0, Weights(W, b), R_OPTIONS
+        )
         cause = "options: nnd reproduces the log with exact=False, and without"
         yield f"{cause} the options that R lacks", default_problem
 
@@ -85,7 +88,7 @@ def _iter_modified_problems(problem: TrainingProblem) -> Iterator[tuple[str, Tra
             seen_weights.append(weights.to_augmented())
             yield cause, replace(problem, initial_weights=weights)
 
-    swapped_problem = replace(problem, t=1 + problem.negative_output - problem.t)
+    swapped_problem = replace(problem, t=1 + problem.options.negative_output - problem.t)
     yield "swapped targets: nnd reproduces the log with every target reversed", swapped_problem
 
 

@@ -5,13 +5,23 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._numerics.arithmetic import OVERFLOW_MESSAGE
+from ..._rule_options import RuleOptions
 from ..._utils.arrays import FloatArray
 from ..passes import StepBlock
 from ..workspace import FLOAT32_MIN_INPUT_COUNT, Workspace
 
 FLOAT32_MIN_UPDATE_INTERVAL = 8  # steps per update, from which the float32 samples are faster
 OVERFLOW_STATUS = -1
+C_TYPES: dict[type, Any] = {float: ctypes.c_double, bool: ctypes.c_bool}
 _EMPTY_ARRAY_TYPE = ctypes.c_char * 0
+
+
+class KernelOptions(ctypes.Structure):
+    """`RuleOptions` as a C struct. The compiled rule reads its fields by the same names."""
+
+    _fields_ = tuple(
+        (name, C_TYPES[field_type]) for name, field_type in RuleOptions.__annotations__.items()
+    )
 
 
 class KernelArguments(ctypes.Structure):
@@ -23,9 +33,9 @@ class KernelArguments(ctypes.Structure):
         *((name, ctypes.c_size_t) for name in ("update_steps", "pass_end_weights")),
         *((name, ctypes.c_int64) for name in ("Q", "R", "S", "D", "i", "z_row_count")),
         *((name, ctypes.c_int64) for name in ("previous_step", "last_step", "last_update")),
-        *((name, ctypes.c_int64) for name in ("pass_count", "learns_bias", "adds_target")),
-        *((name, ctypes.c_double) for name in ("alpha", "step_size", "max_z_norm")),
-        *((name, ctypes.c_double) for name in ("negative_output", "output_at_zero")),
+        ("pass_count", ctypes.c_int64),
+        *((name, ctypes.c_double) for name in ("step_size", "max_z_norm")),
+        ("options", KernelOptions),
     )
 
 
@@ -47,9 +57,7 @@ def train_block_with_numba(
         p, t = workspace.contiguous_samples
     args.p, args.t, args.x, args.i = _get_address(p), _get_address(t), _get_address(x), i
     args.Q, args.R, args.S, args.D = *p.shape, t.shape[1], len(x)
-    args.negative_output, args.output_at_zero, args.alpha, args.learns_bias, args.adds_target = (
-        workspace.options
-    )
+    args.options = workspace.problem.options
     args.previous_step, args.last_step, args.last_update, update_steps, pass_end_weights = block
     args.update_steps = _get_address(update_steps)
     args.pass_end_weights, args.pass_count = _get_address(pass_end_weights), len(pass_end_weights)
@@ -58,7 +66,7 @@ def train_block_with_numba(
         with workspace.lock:
             z, scales, args.max_z_norm = workspace.row_major_samples
         args.z, args.scales, args.z_row_count = _get_address(z), _get_address(scales), len(z)
-        args.step_size = workspace.step_size
+        args.step_size = workspace.problem.options.step_size
     update_count = kernel(args)
     if update_count == OVERFLOW_STATUS:
         raise OverflowError(OVERFLOW_MESSAGE)

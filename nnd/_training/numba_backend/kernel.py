@@ -146,17 +146,7 @@ def run_kernel(pointer: Any) -> int:
         _cast_to_pointer(args.pass_end_weights), (args.pass_count, args.D), np.float64
     )
     i, R = args.i, args.R
-    neuron = Neuron(
-        x[:R],
-        x[R:],
-        p,
-        t[:, i],
-        args.negative_output,
-        args.output_at_zero,
-        args.alpha,
-        args.learns_bias != 0,
-        args.adds_target != 0,
-    )
+    neuron = Neuron(x[:R], x[R:], p, t[:, i], args.options)
     block = StepBlock(
         args.previous_step, args.last_step, args.last_update, update_steps, pass_end_weights
     )

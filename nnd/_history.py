@@ -11,7 +11,7 @@ import numpy as np
 from ._numerics.rationals import compute_numerators
 from ._numerics.weights import Weights
 from ._pickles import register_stored_class
-from ._problem import MASK_SIZE_RATIO, TrainingProblem
+from ._problem import TrainingProblem
 from ._utils.arrays import CHUNK_SIZE, MIN_CHUNKS_PER_THREAD, IntArray, split_into_chunks
 from ._utils.threads import map_in_threads
 
@@ -44,8 +44,7 @@ class UpdateHistory:
         neurons = range(len(self.updates))
         steps_by_neuron = [self.get_neuron_updates(i, after_step, last_step) for i in neurons]
         k = np.sort(np.concatenate(steps_by_neuron))
-        distinct_steps: IntArray = k[np.diff(k, prepend=0) > 0]
-        return distinct_steps
+        return k[np.diff(k, prepend=0) > 0]
 
     @cached_property
     def update_steps(self) -> IntArray:
@@ -117,17 +116,28 @@ class Replay:
         """Return `compute_weight_stack(steps)` as a list with the weights after each step."""
         return list(map(self.compute_weight_stack(steps).select_rows, range(len(steps))))
 
+    def iter_step_chunks(
+        self, steps: range | IntArray
+    ) -> Iterator[tuple[IntArray, Weights, Weights]]:
+        """Yield `(k, before, after)` for each chunk of the ascending `steps`.
+
+        `k` contains the step numbers of the chunk. `before` and `after` are the stacks of the
+        weights before and after each step. For step 0, both have the initial weights.
+        """
+        for chunk_slice in split_into_chunks(len(steps), ARRAYS_PER_STEP * self._x.size):
+            k: IntArray = np.asarray(steps[chunk_slice], np.int64)
+            stack = self.compute_weight_stack(np.column_stack([np.maximum(k - 1, 0), k]).ravel())
+            yield k, stack.select_rows(np.s_[0::2]), stack.select_rows(np.s_[1::2])
+
     def iter_states(self, steps: IntArray) -> Iterator[tuple[Weights, int]]:
         """Yield `(weights, correct_count)` for each of the ascending `steps`.
 
         `weights` are the weights after that step, and `correct_count` is the number of samples that
         they classify correctly.
         """
-        problem = self.history.problem
-        state_size = self._x.size + problem.t.size // MASK_SIZE_RATIO
-        for chunk_slice in split_into_chunks(len(steps), state_size):
+        for chunk_slice in split_into_chunks(len(steps), self._x.size):
             stack = self.compute_weight_stack(steps[chunk_slice])
-            for index, correct_count in enumerate(problem.count_correct(stack)):
+            for index, correct_count in enumerate(self.history.problem.count_correct(stack)):
                 yield stack.select_rows(index), correct_count
 
     def iter_spans(self, first_step: int, last_step: int) -> Iterator[tuple[range, Weights, int]]:

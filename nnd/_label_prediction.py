@@ -3,14 +3,12 @@
 import numpy as np
 
 from ._numerics.activation import Activation
-from ._numerics.estimates import compute_outputs, estimate_net_inputs, refine_estimates
+from ._numerics.estimates import NO_INDICES, compute_outputs, estimate_net_inputs, refine_estimates
 from ._numerics.weights import Weights, compute_net_inputs
 from ._utils.arrays import FloatArray, IntArray
 from ._utils.formatting import format_count
 from ._validation.labels import LabelEncoding
 from ._validation.model_targets import ModelTargets
-
-NO_INDICES = np.empty(0, np.intp)
 
 
 @np.errstate(all="ignore")  # a non-finite estimate is ambiguous, and the reference sum then raises
@@ -60,9 +58,11 @@ def select_classes(
     ambiguous_rows = []
     for rows, n, error_bound in estimate_net_inputs(weights, p):
         selected[rows], ambiguous = select_classes_by_estimate(n, error_bound)
-        if len(ambiguous):
-            ambiguous_rows.append(rows.start + ambiguous)
+        ambiguous_rows.append(rows.start + ambiguous)
     for q, n, error_bounds in refine_estimates(weights, p, ambiguous_rows):
+        if is_one_hot and error_bounds.max() < 0:  # n is exact, so the first of tied classes wins
+            selected[q] = n.argmax(axis=0)
+            continue
         selected[q], ambiguous = select_classes_by_estimate(n, abs(error_bounds).max(axis=0))
         if len(q := q[ambiguous]):
             selected[q] = _select_classes_exactly(indicators, weights, activation, p[q])
@@ -80,21 +80,17 @@ def _select_classes_exactly(
     which is the sum of n over the neurons where its target is 1.
     """
     n = compute_net_inputs(weights, p)
+    if _is_one_hot(indicators):  # a matching class also has the largest n
+        return np.asarray(n.argmax(axis=1))
     # A target equals the output if it has a 1 wherever the output has, and no other 1.
-    is_match = (activation.compute_outputs(n) == 1) @ (2 * indicators.T - 1) == indicators.sum(
-        axis=1
-    )
-    if _is_one_hot(indicators):
-        scores = n
-    elif weights.is_exact:  # scores that are equal in exact arithmetic must remain equal
+    is_positive = activation.compute_outputs(n) == 1
+    is_match = is_positive @ (2 * indicators.T - 1) == indicators.sum(axis=1)
+    if weights.is_exact:  # scores that are equal in exact arithmetic must remain equal
         x = indicators @ weights.to_numerators()
         scores = compute_net_inputs(Weights.from_augmented(x, weights.denominator), p)
     else:  # the order of a BLAS sum, and so its rounding, would depend on the other rows
         scores = compute_net_inputs(Weights(indicators, np.zeros((len(indicators), 1))), n)
-    selected: IntArray = np.where(
-        is_match.any(axis=1), is_match.argmax(axis=1), scores.argmax(axis=1)
-    )
-    return selected
+    return np.where(is_match.any(axis=1), is_match.argmax(axis=1), scores.argmax(axis=1))
 
 
 def _is_one_hot(indicators: FloatArray) -> bool:

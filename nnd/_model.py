@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ._history import UpdateHistory
+from ._exact.weight_pair import WeightPair
 from ._numerics.activation import Activation
 from ._numerics.weights import Weights
 from ._utils.arrays import FloatArray, OutputArray
@@ -23,7 +23,7 @@ class ModelSnapshot:
     layout: DataLayout
     samples: tuple[FloatArray, FloatArray] | None = None  # its training inputs and targets
     last_step: int | None = None  # the last training step, if the learning rule counts steps
-    history: UpdateHistory | None = None  # of a hard-limit network, for finding ties
+    pair_weights: Callable[[], WeightPair] | None = None  # of a `Network`, for finding ties
 
 
 class Model:

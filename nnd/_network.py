@@ -12,15 +12,13 @@ from ._exact.rationalization import (
     make_precision_error,
     select_weight_arithmetic,
 )
-from ._history import UpdateHistory
+from ._exact.weight_pair import WeightPair, pair_given_weights
 from ._label_prediction import select_classes
 from ._model import Model, ModelSnapshot
 from ._numerics.activation import NEGATIVE_OUTPUTS, Activation, Transfer
 from ._numerics.estimates import compute_outputs
 from ._numerics.weights import Weights, compute_net_inputs
 from ._pickles import register_stored_class
-from ._problem import TrainingProblem
-from ._rule_options import R_OPTIONS
 from ._tables.evaluation import Evaluation, build_evaluation
 from ._utils.arrays import ArrayLike, BoolArray, FloatArray, OutputArray, make_read_only_view
 from ._validation import DataLayout, parameters, scalars
@@ -59,8 +57,7 @@ def _apply_transfer(n: ArrayLike, transfer: Transfer) -> FloatArray:
     """
     values = np.asarray(n, dtype=float)
     a = Activation(NEGATIVE_OUTPUTS[transfer]).compute_outputs(values.ravel()).reshape(values.shape)
-    outputs: FloatArray = np.where(np.isnan(values), values, a)
-    return outputs[()]
+    return np.where(np.isnan(values), values, a)[()]
 
 
 @register_stored_class
@@ -209,10 +206,12 @@ class Network(Model):
     def evaluate(self, p: ArrayLike, t: ArrayLike, *, max_rows: int | None = 40) -> Evaluation:
         """Return a table of p, n, a, t and e for each sample, and the number of correct samples.
 
+        After training with `classes`, the table also has each sample's label and predicted label.
+
         Parameters
         ----------
         p, t : array_like
-            The inputs and their targets. After training with `classes`, `t` contains class labels.
+            The inputs and their targets. `t` is read as `score` reads it.
         max_rows : int or None
             The maximum number of samples shown. Excess rows are omitted from the middle of the
             table. None shows all samples.
@@ -225,15 +224,12 @@ class Network(Model):
              2  [0, 1]   0  1  0  -1
         1 of 2 samples is classified correctly.
         """
-        if max_rows is not None:
-            max_rows = scalars.validate_integer("max_rows", max_rows, 2)
+        max_rows = scalars.validate_optional_integer("max_rows", max_rows, 2)
 
         def build_table(inputs: FloatArray) -> Evaluation:
             """Return the `Evaluation` on the rows of `inputs`, whose targets are in `t`."""
             targets, encoding = self._validate_targets(p, inputs, t), self._layout.label_encoding
-            return build_evaluation(
-                self._weights, self._get_history(), encoding, inputs, targets, max_rows
-            )
+            return build_evaluation(self._pair_weights(), encoding, inputs, targets, max_rows)
 
         return self._call_with_inputs(build_table, "p", p, self.W.shape[1])[0]
 
@@ -253,14 +249,9 @@ class Network(Model):
         """Return the Q×S outputs for the validated inputs `p`."""
         return compute_outputs(self._weights, p, self._activation)
 
-    def _get_history(self) -> UpdateHistory:
-        """Return the update history of these weights, which is empty for an untrained `Network`."""
-        S, R = self.W.shape
-        p, t = np.zeros((1, R)), np.ones((1, S))
-        problem = TrainingProblem(
-            p, t, self._weights, R_OPTIONS._replace(learns_bias=False, **self._activation._asdict())
-        )
-        return UpdateHistory(problem, [()] * S)
+    def _pair_weights(self) -> WeightPair:
+        """Return the weights of this network, paired with their exact values."""
+        return pair_given_weights(self._weights, self._activation)
 
     def _get_snapshot(self) -> ModelSnapshot:
         return ModelSnapshot(
@@ -268,7 +259,7 @@ class Network(Model):
             activation=self._activation,
             compute_outputs=self._compute_outputs,
             layout=self._layout,
-            history=self._get_history(),
+            pair_weights=self._pair_weights,
         )
 
     def __repr__(self) -> str:

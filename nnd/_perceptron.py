@@ -17,7 +17,7 @@ from ._problem import TrainingProblem
 from ._result import PerceptronResult
 from ._rule_options import R_OPTIONS
 from ._training import train_network
-from ._training.reporting import Reporter, create_reporters
+from ._training.reporting import create_reporters
 from ._training.stopping_criteria import StoppingCriteria
 from ._utils.arrays import ArrayLike
 from ._utils.formatting import format_matrix
@@ -137,8 +137,8 @@ def perceptron(
             f"max_passes={max_passes!r}."
         )
     limits = (
-        None if max_iter is None else scalars.validate_integer("max_iter", max_iter),
-        None if max_passes is None else scalars.validate_integer("max_passes", max_passes),
+        scalars.validate_optional_integer("max_iter", max_iter),
+        scalars.validate_optional_integer("max_passes", max_passes),
     )
     options = validate_rule_options(
         transfer=transfer,
@@ -178,7 +178,7 @@ def perceptron(
             run = _train_in_exact_arithmetic(problem, limits, verbose, progress, is_exact_required)
         if is_exact_required and not run:
             raise make_precision_error(list_problem_arrays(problem), rationals)
-    run = run or _train_with_reporters(problem, limits, create_reporters(verbose, progress))
+    run = run or train_network(problem, *limits, create_reporters(verbose, progress))
     result = PerceptronResult(run, layout)
     if not result.converged:
         issue_warning(result.message, ConvergenceWarning)
@@ -205,21 +205,6 @@ def _train_in_exact_arithmetic(
     max_steps = StoppingCriteria(len(problem.p), *limits).max_steps
     is_deferred = verbose and not is_required and count_safe_updates(problem) < max_steps
     try:
-        return _train_with_reporters(
-            problem, limits, create_reporters(verbose, progress, is_deferred)
-        )
+        return train_network(problem, *limits, create_reporters(verbose, progress, is_deferred))
     except ExactRangeError:
         return None
-
-
-def _train_with_reporters(
-    problem: TrainingProblem, limits: StepLimits, reporters: list[Reporter]
-) -> TrainingRun:
-    """Train on `problem` and return the run, sending its steps and its end to `reporters`.
-
-    `limits` is `(max_iter, max_passes)`.
-    """
-    run = train_network(problem, *limits, reporters)
-    for reporter in reporters:
-        reporter.report_end(run)
-    return run

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._numerics.activation import Activation
 from ._numerics.estimates import compute_outputs
 from ._numerics.weights import Weights
 from ._pickles import register_stored_class
@@ -29,11 +28,6 @@ class TrainingProblem:
         """Whether the run uses exact arithmetic."""
         return self.initial_weights.is_exact
 
-    @property
-    def activation(self) -> Activation:
-        """The transfer function, with its output at n = 0."""
-        return self.options.activation
-
     def compute_increments(self, q: IntArray, i: int) -> FloatArray:
         """Return the update to [w; b] of neuron `i` for each of the sample indices `q`.
 
@@ -41,7 +35,7 @@ class TrainingProblem:
         """
         scales = np.where(self.t[q, i] == 1, self.options.step_size, -self.options.step_size)
         increments = augment_inputs(self.p.take(q, axis=0), self.options.learns_bias)
-        with np.errstate(under="ignore"):
+        with np.errstate(all="ignore"):  # training has raised if an applied update overflowed
             increments *= scales[:, None]
         return increments
 
@@ -60,7 +54,9 @@ class TrainingProblem:
         """
         W, b, denominator = weights
         layer = Weights(W.reshape(-1, W.shape[-1]), b.reshape(-1, 1), denominator)
-        a = compute_outputs(layer, self.p, self.activation, np.int8).reshape(-1, *W.shape[:-1])
+        a = compute_outputs(layer, self.p, self.options.activation, np.int8).reshape(
+            -1, *W.shape[:-1]
+        )
         t = self.t.astype(np.int8)
         error_mask: BoolArray = a != (t if W.ndim == 2 else t[:, None])
         return error_mask

@@ -10,10 +10,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 
 import nnd
 
-from .cases import AND, GATE
+from .cases import AND, GATE, call_without_warning
 
 HANDOUT_PROBLEMS = {
     "Integers": {"p": [[1, 3], [2, -1], [-2, 1], [-1, -2]], "t": [1, 1, 0, 0], "W_0": [-2, 1]},
@@ -33,6 +34,26 @@ HANDOUT_PROBLEMS = {
 }
 
 
+def generate_result(R, S, denominator):
+    """Return a run of up to 12 steps of `S` neurons, on `R` multiples of 1/`denominator`."""
+    rng = np.random.default_rng([R, S])
+    p = rng.integers(-2 * denominator, 2 * denominator + 1, (4, R)) / denominator
+    t = rng.permuted(np.tile([[0], [1], [0], [1]], S), axis=0)
+    return call_without_warning(nnd.perceptron, p, t, max_iter=12, learning_rate=2)
+
+
+def build_extra_tables():
+    """Return a dict from title to table, with 1 to 6 inputs, 1 to 4 neurons, epochs and labels."""
+    tables = {}
+    for R, S, denominator in (1, 1, 1), (5, 1, 10), (6, 1, 100), (2, 3, 3), (4, 4, 1), (6, 2, 3):
+        ans = generate_result(R, S, denominator)
+        tables[f"R = {R}, S = {S}"] = ans.table(max_rows=6)
+        tables[f"R = {R}, S = {S}, by epoch"] = ans.table(max_rows=6, by_epoch=True)
+    labels = ["R&D_50%", "<b> a|b", "café"]
+    ans = nnd.perceptron([[2, 0], [0, 2], [-2, -2]], labels, classes="auto")
+    return tables | {"Labels": ans.evaluate([[3, 1], [0, 2], [-1, 0]], labels)}
+
+
 def compile_latex(name, body, packages="amsmath", document_class="[a4paper]{article}"):
     """Compile `body` to `name`.pdf in the current directory, and return the TeX log.
 
@@ -40,10 +61,11 @@ def compile_latex(name, body, packages="amsmath", document_class="[a4paper]{arti
     """
     Path(f"{name}.tex").write_text(
         f"\\documentclass{document_class}\\usepackage{{{packages}}}\n"
-        f"\\begin{{document}}\n{body}\\end{{document}}\n"
+        f"\\begin{{document}}\n{body}\\end{{document}}\n",
+        encoding="utf-8",
     )
     command = ["pdflatex", "-halt-on-error", f"{name}.tex"]
-    return subprocess.check_output(command, text=True, stdin=subprocess.DEVNULL)
+    return subprocess.check_output(command, encoding="latin-1", stdin=subprocess.DEVNULL)
 
 
 def read_pdf_pages(name):
@@ -93,15 +115,21 @@ def compile_handouts():
         sheets["solutions"] += (
             _embed_plot(solution_ax, f"solution-{problem_number}") + "\\clearpage\n"
         )
+    for title, table in build_extra_tables().items():
+        sheets["solutions"] += f"\\section*{{{title}}}\n{table.to_latex()}"
     return [compile_latex(name, body, "amsmath,graphicx") for name, body in sheets.items()]
 
 
 def compile_slides():
     """Compile slides.pdf, with one table per Beamer frame. Return the TeX log."""
-    frames = ""
-    for title, problem in HANDOUT_PROBLEMS.items():
-        table = nnd.perceptron(**problem).table(updates_only=True, max_rows=6).to_latex()
-        frames += f"\\begin{{frame}}{{{title}}}\\scriptsize\n{table}\\end{{frame}}\n"
+    tables = {
+        title: nnd.perceptron(**problem).table(updates_only=True, max_rows=6)
+        for title, problem in HANDOUT_PROBLEMS.items()
+    }
+    frames = "".join(
+        f"\\begin{{frame}}{{{title}}}\\scriptsize\n{table.to_latex()}\\end{{frame}}\n"
+        for title, table in (tables | build_extra_tables()).items()
+    )
     return compile_latex("slides", frames, document_class="{beamer}")
 
 

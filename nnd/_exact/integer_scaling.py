@@ -95,10 +95,8 @@ class ExactRange:
 def count_safe_updates(problem: TrainingProblem) -> int:
     """Return a lower bound on the number of updates that `problem` can make without rounding.
 
-    The count starts at the initial weights. Return 0 if `problem` is not exact.
+    `problem` must be exact, and the count starts at its initial weights.
     """
-    if not problem.is_exact:
-        return 0
     integer_problem = scale_to_integers(problem)
     x = integer_problem.initial_weights.to_augmented()
     return ExactRange(integer_problem).count_safe_updates(x)

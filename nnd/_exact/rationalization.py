@@ -40,12 +40,12 @@ def list_problem_arrays(problem: TrainingProblem) -> list[FloatArray]:
     return [problem.p, problem.initial_weights.to_augmented(), np.array([[problem.options.alpha]])]
 
 
-def find_problem_denominator(problem: TrainingProblem, *other_arrays: FloatArray) -> int:
-    """Return the least common denominator of the numbers of `problem` and of `other_arrays`.
+def find_problem_denominator(problem: TrainingProblem) -> int:
+    """Return the least common denominator of the numbers of `problem`.
 
-    Return 0 if `find_common_denominator` finds none for one of these arrays.
+    Return 0 if `find_common_denominator` finds none for one of its arrays.
     """
-    return lcm(*map(find_common_denominator, [*list_problem_arrays(problem), *other_arrays]))
+    return lcm(*map(find_common_denominator, list_problem_arrays(problem)))
 
 
 def rationalize_problem(problem: TrainingProblem) -> TrainingProblem:

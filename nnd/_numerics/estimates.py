@@ -2,9 +2,9 @@
 
 An output depends only on the sign of n, and an estimate has the correct sign if its magnitude
 exceeds its error bound. Stage 1 uses loose bounds that are fast to compute. Stage 2 recomputes the
-samples with an uncertain sign in float64, with a separate bound for each net input. Stage 3
-computes the reference sum, `compute_net_inputs`, for the samples that are still uncertain. An
-estimate therefore never changes an output.
+samples with an uncertain sign in float64, with a separate bound for each net input; on small
+integers it is exact. Stage 3 computes the reference sum, `compute_net_inputs`, for the samples that
+are still uncertain. An estimate therefore never changes an output.
 """
 
 import math
@@ -14,14 +14,13 @@ import numpy as np
 
 from .._utils.arrays import (
     CHUNK_SIZE,
-    BoolArray,
     FloatArray,
     IntArray,
     OutputArray,
     is_all_true,
     split_into_chunks,
 )
-from .activation import HARDLIM, Activation
+from .activation import Activation
 from .error_bounds import FLOAT32_PRECISION, FLOAT64_PRECISION, compute_error_bound
 from .weights import Weights, compute_net_inputs
 
@@ -30,6 +29,7 @@ INPUT_CHUNK_FACTOR = 6
 MIN_ESTIMATED_PRODUCTS = 2_000  # with fewer products, the ordered sum is faster than an estimate
 # Limits the rows per chunk, and therefore the rows that share an error bound with an outlier.
 MIN_ROW_SIZE = 4
+NO_INDICES = np.empty(0, np.intp)
 # float32 is faster if p needs no narrowing cast or there are many neurons, provided that there are
 # enough products to amortize its setup.
 FLOAT32_MIN_NEURONS, FLOAT32_MIN_PRODUCTS = 24, 2_000_000
@@ -114,15 +114,16 @@ def refine_estimates(
 
     `index_arrays` is a list of arrays of row indices into `p`, and `q` contains the row indices of
     one chunk. `n` contains the float64 estimates of the net inputs of `p[q]` under `weights`, and
-    `error_bounds` bounds the absolute error of each estimate. Both have shape S×len(q).
+    `error_bounds` bounds the absolute error of each estimate. Both have shape S×len(q). A bound is
+    negative if its estimate is exact.
     """
-    if not index_arrays:
-        return
-    indices = np.concatenate(index_arrays)
+    indices = np.concatenate([NO_INDICES, *index_arrays])
     for chunk_slice in split_into_chunks(len(indices), sum(weights.W.shape)):
         q = indices[chunk_slice]
-        chunk = _take_rows(p, q).astype(float, copy=False)
-        yield q, weights.W @ chunk.T + weights.b, weights.compute_error_bounds(chunk)
+        rows = _take_rows(p, q)
+        chunk = rows.astype(float, copy=False)
+        n, is_exact = weights.W @ chunk.T + weights.b, weights.has_integer_sums(rows)
+        yield q, n, np.full_like(n, -1) if is_exact else weights.compute_error_bounds(chunk)
 
 
 def _take_rows(p: FloatArray, q: IntArray) -> FloatArray:
@@ -161,8 +162,3 @@ def compute_outputs(
             n[i[:, None], j] = compute_net_inputs(weights.select_rows(i), p[q[j]]).T
         a[q] = activation.compute_outputs(n).T
     return a
-
-
-def compute_positive_mask(weights: Weights, p: FloatArray) -> BoolArray:
-    """Return a Q×S mask that is True where a neuron of `weights` has n >= 0 for a row of `p`."""
-    return compute_outputs(weights, p, HARDLIM, np.int8).view(bool)

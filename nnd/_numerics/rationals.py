@@ -19,7 +19,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils.arrays import BoolArray, FloatArray, IntArray, is_all_true, split_into_chunks
+from .._utils.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    is_all_true,
+    is_integral,
+    split_into_chunks,
+)
 
 MAX_FRACTION_SIZE = 10**12  # about 1 random float in 4,000 matches a fraction of this size
 RELATIVE_TOLERANCE = 2.0**-51  # 5 * (1 / 3) is this near to 5 / 3
@@ -105,11 +112,17 @@ def _match_decimals(magnitudes: FloatArray) -> IntArray:
 
 
 def find_short_rational_rows(p: FloatArray) -> BoolArray:
-    """Return a mask of the rows of `p` in which `find_denominators` finds every denominator."""
+    """Return a mask of the rows of `p` whose values have a common denominator that fits in int64.
+
+    The cost of an exact sum grows with the length of that denominator.
+    """
     # A column of measured values excludes nearly every row, so test such a column first.
     column_index = find_denominators(p[0]).argmin()
     is_short = find_denominators(p[:, column_index]) > 0
-    is_short[is_short] = find_denominators(p[is_short]).all(axis=1)
+    d = find_denominators(p[is_short])
+    # If this overflows, it is not a positive multiple of every denominator. If a `d` is 0, it is 0.
+    common = np.lcm.reduce(d, axis=1, keepdims=True)
+    is_short[is_short] = ((common > 0) & (common % np.maximum(d, 1) == 0)).all(axis=1)
     return is_short
 
 
@@ -123,7 +136,7 @@ def find_common_denominator(values: FloatArray) -> int:
     for chunk_slice in split_into_chunks(len(values), values.size // len(values)):
         pending = values[chunk_slice]
         max_magnitude = max(max_magnitude, -float(pending.min()), float(pending.max()))
-        if pending.dtype.kind != "f":
+        if d == 1 and is_integral(pending):
             continue
         pending, batch_size = pending.astype(float, copy=False).ravel("K"), FIRST_BATCH_SIZE
         while len(pending := _drop_multiples(pending, d)):
@@ -140,15 +153,10 @@ def _drop_multiples(values: FloatArray, d: int) -> FloatArray:
     For every removed element, `find_denominators` would find a denominator that divides `d`, if it
     finds any.
     """
-    is_other: BoolArray
-    if d == 1:
-        is_other = np.rint(values) != values
-    else:
-        with np.errstate(all="ignore"):
-            k = np.rint(values * d)
-            is_other = (k / d != values) | (abs(k) > _compute_max_proven_numerator(d))
-    others: FloatArray = values[is_other]
-    return others
+    with np.errstate(all="ignore"):
+        k = np.rint(values * d)
+        is_other: BoolArray = (k / d != values) | (abs(k) > _compute_max_proven_numerator(d))
+    return values[is_other]
 
 
 def _compute_max_proven_numerator(d: int) -> int:
@@ -187,6 +195,15 @@ def recover_fractions(values: FloatArray) -> NDArray[Any]:
     return np.asarray(np.frompyfunc(Fraction, 2, 1)(*recover_ratios(values)))
 
 
+def are_sums_in_range(x: FloatArray, k: FloatArray, bias_input: int = 1) -> bool:
+    """Return whether float64 computes x·[k; `bias_input`] exactly, with its terms in any order.
+
+    The rows of `x` and of `k` must contain integers.
+    """
+    max_input = max(-float(k.min()), float(k.max()), bias_input)
+    return max_input * float(abs(x).sum(axis=-1).max()) <= MAX_SUM
+
+
 def compute_exact_sums(
     x: FloatArray, denominator: int, p: FloatArray, p_denominator: int
 ) -> FloatArray:
@@ -199,9 +216,7 @@ def compute_exact_sums(
     row_denominators: Any = p_denominator
     if p_denominator:
         k = p if p_denominator == 1 else compute_numerators(p, p_denominator)
-        max_input = max(-float(k.min()), float(k.max()), p_denominator)
-        # Up to MAX_SUM, float64 adds integers exactly, in any order.
-        if max_input * max(float(abs(x).sum(axis=-1).max()), denominator) > MAX_SUM:
+        if not are_sums_in_range(x, k, p_denominator) or denominator * p_denominator > MAX_SUM:
             x, k = _to_python_integers(x), _to_python_integers(k)
     else:
         k, d = recover_ratios(p)

@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._pickles import register_stored_class
-from .._utils.arrays import FloatArray, is_all_true, map_chunks, split_into_chunks
+from .._utils.arrays import FloatArray, is_all_true, is_integral, map_chunks, split_into_chunks
 from .arithmetic import OVERFLOW_MESSAGE, compute_dots
 from .error_bounds import FLOAT64_PRECISION, UNDERFLOW_ALLOWANCE, compute_error_bound
 from .rationals import (
+    are_sums_in_range,
     compute_exact_sums,
     compute_numerators,
     find_common_denominator,
     find_short_rational_rows,
 )
+
+MIN_INTEGER_PRODUCTS = 10_000  # with fewer, the ordered sum is faster than the test for integers
 
 
 @register_stored_class
@@ -71,6 +74,16 @@ class Weights(NamedTuple):
         """
         return Weights(self.W[index], self.b[index], self.denominator)
 
+    def has_integer_sums(self, p: FloatArray) -> bool:
+        """Return whether `p @ W.T + b.T` has only integer terms, and equals the reference sum.
+
+        The result is False if the matrices are too small for `@` to save time.
+        """
+        if p.size * len(self.W) < MIN_INTEGER_PRODUCTS or not is_integral(x := self.to_augmented()):
+            return False
+        has_negative_zero = np.signbit(self.b[self.b == 0]).any()  # n could then be -0
+        return not has_negative_zero and is_integral(p) and are_sums_in_range(x, p)
+
     def compute_error_bounds(self, p: FloatArray) -> FloatArray:
         """Return S×Q bounds on the float64 rounding error of the net inputs for the rows of `p`.
 
@@ -96,10 +109,12 @@ class Weights(NamedTuple):
         `compute_net_inputs`, this method does not check for overflow.
         """
         if self.is_exact:
-            p_denominator = find_common_denominator(p)
-            return compute_exact_sums(self.to_numerators(), self.denominator, p, p_denominator)
-        n: FloatArray = compute_dots(self.W, p[:, None]) + self.b[..., 0]
-        return n
+            x = self.to_numerators()
+            is_used = x.reshape(-1, x.shape[-1]).any(axis=0)  # an unused input may have many digits
+            is_used[-1] = is_used[is_used[:-1].argmax()] = True  # b, and at least one input
+            x, p = x[..., is_used], p[:, is_used[:-1]]
+            return compute_exact_sums(x, self.denominator, p, find_common_denominator(p))
+        return compute_dots(self.W, p[:, None]) + self.b[..., 0]
 
 
 def compute_net_inputs(weights: Weights, p: FloatArray) -> FloatArray:
@@ -108,9 +123,14 @@ def compute_net_inputs(weights: Weights, p: FloatArray) -> FloatArray:
     Raise OverflowError if a net input is not finite.
     """
     n = np.empty((len(p), len(weights.W)))
-    if weights.is_exact:
+    if (is_integer := weights.has_integer_sums(p)) or weights.is_exact:
         for rows in split_into_chunks(len(p), sum(weights.W.shape)):
-            n[rows] = _compute_exact_net_inputs(weights, p[rows].astype(float, copy=False))
+            chunk = p[rows].astype(float, copy=False)
+            n[rows] = (
+                chunk @ weights.W.T + weights.b.T
+                if is_integer
+                else _compute_exact_net_inputs(weights, chunk)
+            )
         return n
 
     def fill_rows(rows: slice) -> bool:
@@ -126,8 +146,8 @@ def compute_net_inputs(weights: Weights, p: FloatArray) -> FloatArray:
 def _compute_exact_net_inputs(weights: Weights, p: FloatArray) -> FloatArray:
     """Return the Q×S net inputs of the exact `weights` for the rows of `p`.
 
-    The result for a row is independent of the other rows. If `find_denominators` finds a
-    denominator for every value in a row, its net inputs are the floats nearest to the exact sums.
+    The result for a row is independent of the other rows. If `find_short_rational_rows` selects
+    a row, its net inputs are the floats nearest to the exact sums.
     Any other row gets the floating-point sums, unless rounding error could change a sign, in which
     case it also gets the exact sums.
     """

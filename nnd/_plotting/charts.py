@@ -6,9 +6,9 @@ from matplotlib.ticker import MaxNLocator
 
 from .._history import Replay
 from .._result import PerceptronResult, get_training_run
+from .._utils.formatting import format_nonconvergence
 from .._variants.batch import BatchResult
 from .figures import PlotAxes, get_or_create_axes
-from .notes import format_nonconvergence
 from .step_data import subsample_updates
 from .style import BLUE, GRAY, get_font_scale
 

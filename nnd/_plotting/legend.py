@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from .._utils.arrays import FloatArray
+from .concentric_markers import find_coincident_samples
 from .plot_data import PlotData
 from .sample_groups import group_samples
-from .stacks import find_coincident_samples
 from .style import GRAY, MAX_ERROR_MARKERS, ArtistProperties, Style
 from .text import escape_artist_text, get_em_inches
 

@@ -8,6 +8,13 @@ from matplotlib.patches import Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from .._utils.arrays import FloatArray
+from .concentric_drawing import draw_concentric_markers
+from .concentric_markers import (
+    build_concentric_markers,
+    find_coincident_samples,
+    get_outer_marker_size,
+    select_error_marker_samples,
+)
 from .geometry import (
     clip_half_space,
     compute_arrow_points,
@@ -16,13 +23,6 @@ from .geometry import (
 )
 from .plot_data import MAX_ANNOTATED_SAMPLES, PlotData
 from .primitives import draw_arrow, draw_boundary, draw_label, draw_markers
-from .stack_drawing import draw_concentric_markers
-from .stacks import (
-    build_concentric_markers,
-    find_coincident_samples,
-    get_outer_marker_size,
-    select_error_marker_samples,
-)
 from .style import Style
 from .text import get_em_inches
 from .viewport import Viewport
@@ -48,7 +48,7 @@ def draw_network(
     """
     line_zorder = 5 if style.is_dense else 3  # a dense scatter would hide lines below it
     _draw_neurons(ax, plot_data, viewport, style, line_zorder)
-    arrow_zorder = 5.5 if style.is_dense else line_zorder  # 5.5 is above the stacks
+    arrow_zorder = 5.5 if style.is_dense else line_zorder  # 5.5 is above the marker sets
     font_size = get_em_inches() / axes_inches
     for i, (tail, tip, label_position) in _iter_arrows(plot_data, viewport, font_size, obstacles):
         properties = {"color": style.get_neuron_color(i), "zorder": arrow_zorder}
@@ -132,8 +132,8 @@ def _draw_sample_overlays(ax: Any, plot_data: PlotData, viewport: Viewport, styl
 
     The markers are clipped to `viewport`, and use `style`.
     """
-    stacks = build_concentric_markers(plot_data, style)
-    draw_concentric_markers(ax, stacks, plot_data, viewport, style)
+    marker_sets = build_concentric_markers(plot_data, style)
+    draw_concentric_markers(ax, marker_sets, plot_data, viewport, style)
     is_coincident = find_coincident_samples(plot_data, style)
     if len(circled_indices := select_error_marker_samples(plot_data, style, is_coincident)):
         points = plot_data.p[circled_indices[~is_coincident[circled_indices]]]
@@ -141,6 +141,6 @@ def _draw_sample_overlays(ax: Any, plot_data: PlotData, viewport: Viewport, styl
         draw_markers(ax, points, viewport, marker, label=plot_data.error_marker_label)
     if plot_data.presented_input is not None:
         marker = style.get_presented_sample_marker()
-        stack_size = get_outer_marker_size(stacks, plot_data, plot_data.presented_input)
-        marker["ms"] = max(marker["ms"], stack_size + 7 * style.font_scale)
+        outer_size = get_outer_marker_size(marker_sets, plot_data, plot_data.presented_input)
+        marker["ms"] = max(marker["ms"], outer_size + 7 * style.font_scale)
         draw_markers(ax, plot_data.presented_input[None], viewport, marker, zorder=5)

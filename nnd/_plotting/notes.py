@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from .._exact.replay import ExactReplay
+from .._exact.weight_pair import WeightPair
 from .._label_prediction import format_error_counts
 from .._model import ModelSnapshot
-from .._numerics.weights import Weights
 from .._utils.arrays import FloatArray
-from .._utils.formatting import format_matrix
+from .._utils.formatting import format_matrix, format_nonconvergence
 from .geometry import clip_half_space, get_plot_neurons
 from .plot_data import PlotData
 from .viewport import Viewport
@@ -27,10 +26,8 @@ def format_final_notes(
     notes: list[str] = []
     if model.samples:
         notes += _iter_error_count_lines(model, *model.samples, shows_training_samples)
-    if model.history:
-        exact_replay = ExactReplay(model.history)
-        exact_weights = exact_replay.compute_final_weights(model.weights)
-        notes += format_tie_notes(plot_data, exact_replay, model.weights, exact_weights)
+    if model.pair_weights:
+        notes += format_tie_notes(plot_data, model.pair_weights())
     return tuple(notes)
 
 
@@ -56,24 +53,12 @@ def _iter_error_count_lines(
         yield f"{status}: {error_count:,} of {len(p):,} {suffix}"
 
 
-def format_nonconvergence(last_step: int | None = None) -> str:
-    """Return the text "Did not converge", with the step number `last_step` if it is given."""
-    return "Did not converge" + (f" (stopped at step {last_step:,})" if last_step else "")
-
-
-def format_tie_notes(
-    plot_data: PlotData, exact_replay: ExactReplay, weights: Weights, exact_weights: Weights
-) -> list[str]:
-    """Return notes on the points of `plot_data` whose output was changed by rounding error.
-
-    At these points, the floating-point `weights` and the `exact_weights` give different outputs,
-    and the exact net input is 0. `exact_replay` is the replay that computed `exact_weights`.
-    """
+def format_tie_notes(plot_data: PlotData, pair: WeightPair) -> list[str]:
+    """Return notes on the points of `plot_data` at which the weights in `pair` have a tie."""
     sample_noun = "Sample" if plot_data.show_sample_numbers else "Point"
     return [
-        note
-        for noun, p in ((sample_noun, plot_data.p), ("New input", plot_data.new_inputs))
-        for note in exact_replay.describe_sample_ties(noun, p, weights, exact_weights)
+        *pair.describe_sample_ties(sample_noun, plot_data.p),
+        *pair.describe_sample_ties("New input", plot_data.new_inputs),
     ]
 
 

@@ -39,10 +39,8 @@ class PlotData:
     @cached_property
     def class_names(self) -> dict[tuple[float, ...], str]:
         """A dict from each target vector to its class label, empty if there are no labels."""
-        if not (encoding := self.model.layout.label_encoding):
-            return {}
-        targets = encoding.target_matrix.tolist()
-        return dict(zip(map(tuple, targets), map(str, encoding.labels), strict=True))
+        encoding = self.model.layout.label_encoding
+        return encoding.to_class_names() if encoding else {}
 
     @property
     def has_multi_neuron_labels(self) -> bool:

@@ -6,11 +6,15 @@ import numpy as np
 from matplotlib.patheffects import withStroke
 
 from .._utils.arrays import FloatArray
+from .concentric_markers import (
+    build_concentric_markers,
+    find_coincident_samples,
+    get_outer_marker_size,
+)
 from .geometry import convert_to_plot_coordinates
 from .plot_data import MAX_ANNOTATED_SAMPLES, PlotData
 from .primitives import draw_label, draw_markers
 from .sample_groups import group_samples
-from .stacks import build_concentric_markers, find_coincident_samples, get_outer_marker_size
 from .style import GRAY, ArtistProperties, Style
 from .text import SMALL_FONT_SCALE, escape_mathtext, get_em_inches
 from .viewport import Viewport
@@ -59,12 +63,13 @@ def _draw_number_labels(ax: Any, plot_data: PlotData, viewport: Viewport, style:
         "path_effects": [outline],
     }
     if plot_data.show_sample_numbers and len(plot_data.p) <= MAX_ANNOTATED_SAMPLES:
-        stacks = build_concentric_markers(plot_data, style)
+        marker_sets = build_concentric_markers(plot_data, style)
         for position, text in _format_number_labels(plot_data.p, viewport):
             padding = (
-                max(0, get_outer_marker_size(stacks, plot_data, position) - style.marker_size) / 2
+                max(0, get_outer_marker_size(marker_sets, plot_data, position) - style.marker_size)
+                / 2
             )
-            padding += 2 * font_scale * bool(padding)  # a stack's size varies during training
+            padding += 2 * font_scale * bool(padding)  # a marker set's size varies during training
             if plot_data.R == 1:  # a label to the right would appear to belong to the next sample
                 offset, alignment = (0.0, 9 * font_scale + padding), "center"
             else:

@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 
 from .._exact.replay import ExactReplay
-from .._history import Replay, TrainingRun
+from .._exact.weight_pair import WeightPair
+from .._history import TrainingRun
 from .._numerics.estimates import compute_outputs
 from .._utils.arrays import IntArray
-from .notes import format_nonconvergence, format_tie_notes, format_weights_note
+from .._utils.formatting import format_nonconvergence
+from .notes import format_tie_notes, format_weights_note
 from .plot_data import PlotData
 
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -22,39 +24,40 @@ def build_step_data(final_data: PlotData, run: TrainingRun, steps: Sequence[int]
 
     `steps` must be ascending. Step 0 has the initial weights.
     """
-    problem, exact_replay = run.problem, ExactReplay(run)
-    replays = Replay(run), Replay(exact_replay.history)
-    final_data = replace(final_data, show_sample_numbers=np.array_equal(final_data.p, problem.p))
-    step_data = []
-    for k in steps:
-        (previous_weights, weights), (previous_exact_weights, exact_weights) = (
-            replay.compute_weights([max(k - 1, 0), k]) for replay in replays
-        )
-        output_function = partial(compute_outputs, weights, activation=problem.activation)
-        model = replace(final_data.model, weights=weights, compute_outputs=output_function)
-        plot_data = replace(final_data, model=model)
-        heading, notes = "Start", []
-        if plot_data.S <= MAX_NEURONS_IN_WEIGHTS_NOTE:
-            W, b = map(exact_replay.convert_for_display, (exact_weights.W, exact_weights.b))
-            notes.append(format_weights_note(W, b))
-        if k:
-            q = problem.get_sample_index(k)
-            plot_data = replace(
-                plot_data, previous_weights=previous_weights, presented_input=problem.p[q]
-            )
-            heading = f"Step {k:,}, sample {q + 1:,}"
-            if exact_replay.describe_sample_ties(
-                "Sample", problem.p[q, None], previous_weights, previous_exact_weights
-            ):
-                notes.append(exact_replay.format_tie_note("Step", [k]))
-        notes += format_tie_notes(plot_data, exact_replay, weights, exact_weights)
-        if plot_data.t is not None:
-            heading += f": {(~plot_data.is_misclassified).sum():,} of {len(plot_data.p):,} correct"
-            heading += " in every neuron" if plot_data.has_multi_neuron_labels else ""
-        if k == run.iterations and run.stop_reason:
-            notes.append(format_nonconvergence())
-        step_data.append(replace(plot_data, notes=(heading, *notes)))
-    return step_data
+    show_sample_numbers = np.array_equal(final_data.p, run.problem.p)
+    final_data = replace(final_data, show_sample_numbers=show_sample_numbers)
+    return [
+        _build_one_step(final_data, run, k, before.select_rows(index), after.select_rows(index))
+        for chunk, before, after in ExactReplay(run).iter_step_chunks(np.asarray(steps))
+        for index, k in enumerate(chunk.tolist())
+    ]
+
+
+def _build_one_step(
+    final_data: PlotData, run: TrainingRun, k: int, before: WeightPair, after: WeightPair
+) -> PlotData:
+    """Return a copy of `final_data` for step `k` of `run`, with its pairs `before` and `after`."""
+    output_function = partial(compute_outputs, after.computed, activation=after.activation)
+    model = replace(final_data.model, weights=after.computed, compute_outputs=output_function)
+    plot_data = replace(final_data, model=model)
+    heading, notes = "Start", []
+    if plot_data.S <= MAX_NEURONS_IN_WEIGHTS_NOTE:
+        W, b = map(after.convert_for_display, (after.exact.W, after.exact.b))
+        notes.append(format_weights_note(W, b))
+    if k:
+        q = run.problem.get_sample_index(k)
+        p_q = run.problem.p[q]
+        plot_data = replace(plot_data, previous_weights=before.computed, presented_input=p_q)
+        heading = f"Step {k:,}, sample {q + 1:,}"
+        if before.compute_forward_pass(p_q[None]).is_tie.any():
+            notes += before.describe_ties("Step", [k])
+    notes += format_tie_notes(plot_data, after)
+    if plot_data.t is not None:
+        heading += f": {(~plot_data.is_misclassified).sum():,} of {len(plot_data.p):,} correct"
+        heading += " in every neuron" if plot_data.has_multi_neuron_labels else ""
+    if k == run.iterations and run.stop_reason:
+        notes.append(format_nonconvergence())
+    return replace(plot_data, notes=(heading, *notes))
 
 
 def subsample_updates(run: TrainingRun, max_count: int) -> tuple[IntArray, str]:

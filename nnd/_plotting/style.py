@@ -22,7 +22,8 @@ DENSE_CLASS_COLORS = ["#DDAA33", "#5544BB", "#44AA99", "#AA4499", "#88CCEE", "#1
 MARKER_SHAPES = [*"os^DvPdX<>ph", *(rf"$\mathsf{{{letter}}}$" for letter in ascii_uppercase)]
 RASTERIZE_THRESHOLD = 1000  # above this sample count, markers have no edge and are rasterized
 MAX_ERROR_MARKERS = 200
-MIN_STACK_SIZE_POINT_COUNT = 60  # above this point count, only shared points make stacks smaller
+# Above this point count, only shared points make concentric markers smaller.
+MIN_CONCENTRIC_SIZE_POINT_COUNT = 60
 type ArtistProperties = dict[str, Any]  # keyword arguments for matplotlib
 
 
@@ -73,7 +74,9 @@ class Style:
 
         `coincident_point_count` is the number of points in the plot that have concentric markers.
         """
-        point_count = max(coincident_point_count, min(self.point_count, MIN_STACK_SIZE_POINT_COUNT))
+        point_count = max(
+            coincident_point_count, min(self.point_count, MIN_CONCENTRIC_SIZE_POINT_COUNT)
+        )
         return 0.8 * self._compute_marker_size(point_count)
 
     def get_neuron_color(self, neuron_index: int) -> str:

@@ -45,8 +45,7 @@ class Viewport:
         """
         direction = w / abs(w).max() / self.scale_factors
         direction /= abs(direction).max()
-        normal: FloatArray = direction / np.linalg.norm(direction)
-        return normal
+        return direction / np.linalg.norm(direction)
 
     def add_top_padding(self, fraction: float) -> Viewport:
         """Return a viewport in which at least the top `fraction` of the height is empty."""

@@ -7,7 +7,7 @@ import numpy as np
 from .._history import TrainingRun
 from .._label_prediction import format_error_counts
 from .._problem import TrainingProblem
-from .._utils.formatting import format_count, format_error_count
+from .._utils.formatting import format_count, format_proportion
 from .._validation.labels import LabelEncoding
 
 CYCLE_TEXT = "the weights repeat, so this run can never finish"
@@ -38,12 +38,12 @@ def format_status(run: TrainingRun, encoding: LabelEncoding | None = None) -> st
     p, t, error_count = run.problem.p, run.problem.t, run.misclassified_count
     if encoding and t.shape[1] > 1:
         errors = format_error_counts(
-            encoding, run.weights, run.problem.activation, p, t, error_count, "sample"
+            encoding, run.weights, run.problem.options.activation, p, t, error_count, "sample"
         )
     else:
         noun = "neurons" if len(run.failing_neurons) > 1 else "neuron"
         numbers = reprlib.repr(list(run.failing_neurons))[1:-1]
-        errors = f"{format_error_count(error_count, len(p))}, in {noun} {numbers}"
+        errors = f"{format_proportion(error_count, len(p), 'misclassified')}, in {noun} {numbers}"
     reason = STOP_REASON_TEXTS[run.stop_reason]
     if run.has_cycle and run.stop_reason != "repeat":
         reason += f", and {CYCLE_TEXT}"
@@ -101,7 +101,10 @@ def _format_zero_sample_hint(problem: TrainingProblem) -> str:
         return ""
     indices = np.flatnonzero(np.einsum("qr,qr->q", problem.p, problem.p) == 0)  # faster than `any`
     indices = indices[~problem.p[indices].any(axis=1)]  # a square may have underflowed
-    is_error = problem.activation.compute_outputs(problem.initial_weights.b.T) != problem.t[indices]
+    is_error = (
+        problem.options.activation.compute_outputs(problem.initial_weights.b.T)
+        != problem.t[indices]
+    )
     if not is_error.any():
         return ""
     row, i = np.argwhere(is_error)[0]

@@ -7,13 +7,14 @@ import numpy as np
 
 from .._exact.rationalization import find_problem_denominator, is_small_problem
 from .._exact.replay import ExactReplay
-from .._history import TrainingRun, UpdateHistory
+from .._exact.weight_pair import WeightPair
+from .._history import TrainingRun
 from .._model import ModelSnapshot
 from .._network import Network
 from .._numerics.display_precision import find_display_precision
 from .._pickles import register_stored_class
 from .._tables.table import Table
-from .._utils.arrays import FloatArray, IntArray, make_read_only_view
+from .._utils.arrays import FloatArray, make_read_only_view
 from .._utils.formatting import format_count, format_matrix
 from .._validation import DataLayout, scalars
 from .message import format_hints, format_status
@@ -48,7 +49,7 @@ class PerceptronResult(Network):
 
     def __init__(self, run: TrainingRun, layout: DataLayout) -> None:
         self._run, self._layout = run, layout
-        self._weights, self._activation = run.weights, run.problem.activation
+        self._weights, self._activation = run.weights, run.problem.options.activation
 
     @property
     def p(self) -> FloatArray:
@@ -87,8 +88,7 @@ class PerceptronResult(Network):
     def updates_per_pass(self) -> list[int]:
         """The number of updates in each pass started."""
         passes = self._run.problem.get_pass_number(self._run.update_steps)
-        counts: list[int] = np.bincount(passes - 1, minlength=self.passes).tolist()
-        return counts
+        return np.bincount(passes - 1, minlength=self.passes).tolist()
 
     @property
     def message(self) -> str:
@@ -104,7 +104,12 @@ class PerceptronResult(Network):
         return Steps(self._run, range(1, self.iterations + 1))
 
     def table(
-        self, *, updates_only: bool = False, final_check: bool = False, max_rows: int | None = 40
+        self,
+        *,
+        by_epoch: bool = False,
+        updates_only: bool = False,
+        final_check: bool = False,
+        max_rows: int | None = 40,
     ) -> Table:
         """Return a table of the training steps, with exact values where the problem allows them.
 
@@ -112,10 +117,13 @@ class PerceptronResult(Network):
 
         Parameters
         ----------
+        by_epoch : bool
+            Number the rows by epoch, and add the changes ΔW and Δb. A converged run continues to
+            the end of the first epoch without an update.
         updates_only : bool
             Omit the steps without an update.
         final_check : bool
-            Add a row for each sample under the final weights.
+            Add a row for each sample under the final weights, unless the last epoch shows them.
         max_rows : int or None
             The maximum number of steps shown, and of rows in the final check. Excess rows are
             omitted from the middle. None shows all rows.
@@ -129,13 +137,13 @@ class PerceptronResult(Network):
             1       1   2  0  1  1   0      0      0
             2       2  -1  0  1  0  -1      1     -1
         """
-        steps: range | IntArray = range(1, self.iterations + 1)
-        if scalars.validate_bool("updates_only", updates_only):
-            steps = self._run.update_steps
-        if max_rows is not None:
-            max_rows = scalars.validate_integer("max_rows", max_rows, 2)
-        final_check = scalars.validate_bool("final_check", final_check)
-        return build_training_table(self._run, steps, max_rows, final_check)
+        return build_training_table(
+            self._run,
+            by_epoch=scalars.validate_bool("by_epoch", by_epoch),
+            updates_only=scalars.validate_bool("updates_only", updates_only),
+            final_check=scalars.validate_bool("final_check", final_check),
+            max_rows=scalars.validate_optional_integer("max_rows", max_rows, 2),
+        )
 
     def to_network(self) -> Network:
         """Return the trained `Network` without the training data, so that its pickle is small.
@@ -154,29 +162,12 @@ class PerceptronResult(Network):
         network._activation = self._activation
         return network
 
-    def _get_history(self) -> UpdateHistory:
-        return self._run
+    def _pair_weights(self) -> WeightPair:
+        return ExactReplay(self._run).compute_final_pair()
 
     def _get_snapshot(self) -> ModelSnapshot:
         samples = self._run.problem.p, self._run.problem.t
         return replace(super()._get_snapshot(), samples=samples, last_step=self.iterations)
-
-    def _describe_ties(self) -> list[str]:
-        """Return notes on the net inputs whose output was changed by rounding error at zero.
-
-        One note lists the affected training steps. Another lists the affected samples under the
-        final weights.
-        """
-        run, replay = self._run, ExactReplay(self._run)
-        if not replay.differs_from_run:
-            return []
-        tied_steps = replay.find_tied_steps(run.iterations)
-        notes = [replay.format_tie_note("Step", tied_steps)] if tied_steps else []
-        weights, noun = (
-            (run.weights, replay.compute_final_weights(run.weights)),
-            "The final check of sample",
-        )
-        return notes + replay.describe_sample_ties(noun, run.problem.p, *weights)
 
     def __repr__(self) -> str:
         problem, (S, R) = self._run.problem, self.W.shape
@@ -191,16 +182,15 @@ class PerceptronResult(Network):
             suffix = ", ..." if len(items) > MAX_LISTED_CLASSES else ""
             lines.append(f"classes = {{{', '.join(items[:MAX_LISTED_CLASSES])}{suffix}}}")
         W, b, _ = self._weights
-        is_rounding_possible = False
-        if self.exact or is_small_problem(problem):
-            denominator = find_problem_denominator(problem)
-            is_rounding_possible = denominator > 0 and MAX_BINARY_DENOMINATOR % denominator != 0
+        is_searched = self.exact or is_small_problem(problem)
+        denominator = find_problem_denominator(problem) if is_searched else 0
+        is_rounding_possible = denominator > 0 and MAX_BINARY_DENOMINATOR % denominator != 0
         if is_rounding_possible and self.exact:
-            W, b = map(ExactReplay(self._run).convert_for_display, (W, b))
+            W, b = map(self._pair_weights().convert_for_display, (W, b))
             lines[0] += ", exact arithmetic"
         elif is_rounding_possible:
-            lines += self._describe_ties()
-        digits = find_display_precision(self._weights, problem.p, problem.activation)
+            lines += ExactReplay(self._run).describe_ties()
+        digits = find_display_precision(self._weights, problem.p, problem.options.activation)
         lines += f"W = {format_matrix(W, digits)}", f"b = {format_matrix(b.T, digits)}"
         return "\n".join(lines)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from .._history import ARRAYS_PER_STEP, Replay, UpdateHistory
+from .._history import Replay, UpdateHistory
 from .._numerics.weights import Weights
 from .._pickles import register_stored_class
 from .._problem import TrainingProblem
@@ -48,22 +48,21 @@ class Step(NamedTuple):
         return not self == other
 
 
-def iter_step_chunks(
-    history: UpdateHistory, steps: range | IntArray
-) -> Iterator[tuple[IntArray, FloatArray, Weights]]:
-    """Yield `(k, n, new_weight_stack)` for each chunk of the ascending `steps` of `history`.
+def _iter_forward_passes(
+    history: UpdateHistory, steps: range
+) -> Iterator[tuple[IntArray, IntArray, FloatArray, FloatArray, Weights]]:
+    """Yield `(k, q, n, a, stack)` for each chunk of the ascending `steps` of `history`.
 
-    `k` contains the step numbers of the chunk. `n` has a row for each step, with the net inputs
-    before the update. `new_weight_stack` contains the weights after each step.
+    `k` and `q` contain the step numbers and the sample indices of the chunk. `n` and `a` have a row
+    for each step, with the net inputs and outputs before the update. `stack` contains the weights
+    after each step.
     """
-    problem, replay = history.problem, Replay(history)
-    step_size = ARRAYS_PER_STEP * problem.initial_weights.to_augmented().size
-    for chunk_slice in split_into_chunks(len(steps), step_size):
-        k: IntArray = np.asarray(steps[chunk_slice], np.int64)
-        stack = replay.compute_weight_stack(np.column_stack([k - 1, k]).ravel())
+    problem = history.problem
+    for k, before, after in Replay(history).iter_step_chunks(steps):
+        q = problem.get_sample_index(k)
         with np.errstate(under="ignore"):
-            n = stack.select_rows(np.s_[0::2]).compute_sums(problem.p[problem.get_sample_index(k)])
-        yield k, n, stack.select_rows(np.s_[1::2])
+            n = before.compute_sums(problem.p[q])
+        yield k, q, n, problem.options.activation.compute_outputs(n).astype(float), after
 
 
 def _count_correct_by_step(problem: TrainingProblem, stack: Weights) -> IntArray:
@@ -80,8 +79,7 @@ def _count_correct_by_step(problem: TrainingProblem, stack: Weights) -> IntArray
 def _iter_steps(history: UpdateHistory, steps: range) -> Iterator[Step]:
     """Yield a `Step` for each of the ascending `steps` of `history`."""
     problem = history.problem
-    for k, n, stack in iter_step_chunks(history, steps):
-        q, a = problem.get_sample_index(k), problem.activation.compute_outputs(n).astype(float)
+    for k, q, n, a, stack in _iter_forward_passes(history, steps):
         W, b = make_read_only_view(stack.W), make_read_only_view(stack.b)
         correct = _count_correct_by_step(problem, stack).tolist()
         fields = k.tolist(), (q + 1).tolist(), n, a, problem.t[q] - a, W, b, correct
@@ -152,9 +150,8 @@ class Steps(Sequence[Step]):
         names = [f"{letter}{i}" for letter in "nate" for i in neurons]
         names += [f"W{i}_{j + 1}" for i in neurons for j in range(R)] + [f"b{i}" for i in neurons]
         counts, values = np.empty((4, len(self)), np.int64), np.empty((len(names), len(self)))
-        for k, n, stack in iter_step_chunks(self._history, self._steps):
+        for k, q, n, a, stack in _iter_forward_passes(self._history, self._steps):
             rows, offset = slice(offset, offset + len(k)), offset + len(k)
-            q, a = problem.get_sample_index(k), problem.activation.compute_outputs(n)
             t, W, b = problem.t[q], stack.W.reshape(len(k), -1), stack.b[..., 0]
             counts[:3, rows] = k, problem.get_pass_number(k), q + 1
             values[:, rows] = np.hstack([n, a, t, t - a, W, b]).T

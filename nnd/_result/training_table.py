@@ -1,100 +1,115 @@
-"""Build the table of the steps of a training run."""
-
-from collections.abc import Iterator
-from itertools import tee
+"""Build the table of the steps of a training run, numbered by step or by epoch."""
 
 import numpy as np
 
 from .._exact.replay import ExactReplay
-from .._history import TrainingRun, UpdateHistory
-from .._numerics.weights import Weights, compute_net_inputs
+from .._exact.weight_pair import ForwardPass, WeightPair
+from .._history import TrainingRun
+from .._numerics.weights import Weights
+from .._problem import TrainingProblem
 from .._tables.cells import (
+    Record,
+    arrange_rows,
     describe_activation,
     format_sample_cells,
     format_weight_cells,
-    mark_omitted_rows,
     select_head_and_tail,
 )
-from .._tables.rendering import Cell
 from .._tables.table import Table
-from .._utils.arrays import FloatArray, IntArray
-from .._utils.formatting import format_number
-from .steps import iter_step_chunks
+from .._utils.arrays import IntArray
+from .._utils.formatting import format_nonconvergence, format_number
 
-TRAINING_HEADER = ("step", "sample", "p", "n", "a", "t", "e", "new W", "new b")
+STEP_HEADER = ("step", "sample", "p", "n", "a", "t", "e", "new W", "new b")
+EPOCH_HEADER = ("epoch", "sample", "p", "n", "a", "t", "e", "ΔW", "Δb", "new W", "new b")
+BIAS_COLUMNS = ("Δb", "new b")
 
 
 def build_training_table(
-    run: TrainingRun, steps: range | IntArray, max_rows: int | None, final_check: bool
+    run: TrainingRun, *, by_epoch: bool, updates_only: bool, final_check: bool, max_rows: int | None
 ) -> Table:
-    """Return a table with a row for the initial weights of `run`, and a row for each of `steps`.
+    """Return a table with a row for the initial weights of `run`, and a row for each step.
 
-    If `final_check` is true, add a row for each sample under the final weights. `max_rows` limits
-    the step rows and the sample rows separately, and None means no limit.
+    `by_epoch`, `updates_only`, `final_check` and `max_rows` are the validated arguments of
+    `PerceptronResult.table`.
     """
-    problem, replay = run.problem, ExactReplay(run)
+    problem, replay, last_step = run.problem, ExactReplay(run), run.iterations
     p, t = problem.p, problem.t
-    rows: list[list[Cell]] = []
-    tied_steps, visible_steps = [], select_head_and_tail(steps, max_rows)
-    results = _iter_step_results(run, visible_steps)
-    computed, exact = (
-        (results, _iter_step_results(replay.history, visible_steps))
-        if replay.differs_from_run
-        else tee(results)
+    header = tuple(
+        name
+        for name in (EPOCH_HEADER if by_epoch else STEP_HEADER)
+        if problem.options.has_bias or name not in BIAS_COLUMNS
     )
-    weights = replay.history.problem.initial_weights
-    for k, (n, _), (exact_n, weights) in zip(visible_steps.tolist(), computed, exact, strict=True):
-        q = problem.get_sample_index(k)
-        cells = format_sample_cells(replay, p[q], t[q], n, exact_n)
-        rows.append([str(k), str(q + 1), *cells, *format_weight_cells(replay, weights)])
-        if replay.find_ties(n, exact_n).any():
-            tied_steps.append(k)
-    notes = _describe_options(replay) + mark_omitted_rows(rows, len(steps), "rows")
-    initial_cells = format_weight_cells(replay, replay.history.problem.initial_weights)
-    rows.insert(0, ["start", *[""] * 6, *initial_cells])
-    tie_notes = [replay.format_tie_note("Step", tied_steps)] if tied_steps else []
+    if by_epoch and not run.stop_reason:
+        last_step = (problem.get_pass_number(run.get_last_update()) + 1) * len(p)
+        final_check = final_check and updates_only  # otherwise the last epoch is the check
+    steps = run.update_steps if updates_only else range(1, last_step + 1)
 
-    weight_pair = run.weights, weights  # the last visible step includes the last update
+    pair = replay.initial_pair
+    start = {header[0]: "start"} | format_weight_cells(pair, pair.exact, "new ")
+    records, tied_steps = list[Record](), list[int]()
+    for k, before, after in replay.iter_step_chunks(select_head_and_tail(steps, max_rows)):
+        forward_pass = before.compute_forward_pass(p[problem.get_sample_index(k)])
+        records += _format_step_cells(problem, k, forward_pass, after, by_epoch)
+        # The note on the final check covers the ties of the steps after convergence.
+        tied_steps += k[forward_pass.is_tie.any(axis=1) & (k <= run.iterations)].tolist()
+        pair = after.select_rows(-1)  # after the last chunk, this includes the last update
+    rows, omission_notes = arrange_rows(header, records, len(steps), "rows")
+    rows.insert(0, [start.get(name, "") for name in header])
+    notes = _describe_run(run, pair) + omission_notes
+
     if final_check:
-        indices = select_head_and_tail(range(len(p)), max_rows)
-        n, exact_n = (compute_net_inputs(each, p[indices]) for each in weight_pair)
-        check_rows: list[list[Cell]] = [
-            [
-                "check",
-                str(q + 1),
-                *format_sample_cells(replay, p[q], t[q], n[row], exact_n[row]),
-                "",
-                "",
-            ]
-            for row, q in enumerate(indices)
-        ]
-        notes += mark_omitted_rows(check_rows, len(p), "rows of the check")
-        rows += check_rows
-    if final_check or not run.stop_reason:  # a tie can also decide convergence
-        tie_notes += replay.describe_sample_ties("The final check of sample", p, *weight_pair)
-    return Table(TRAINING_HEADER, rows, notes + [f"* {note}" for note in tie_notes])
+        q = select_head_and_tail(range(len(p)), max_rows)
+        forward_pass = pair.compute_forward_pass(p[q])
+        sample_records = format_sample_cells(pair, q, p[q], t[q], forward_pass, t.shape[1] > 1)
+        records = [record | {header[0]: "check"} for record in sample_records]
+        check_rows, omission_notes = arrange_rows(header, records, len(p), "rows of the check")
+        rows, notes = rows + check_rows, notes + omission_notes
+    is_checked = final_check or not run.stop_reason  # a tie can also decide convergence
+    tie_notes = pair.describe_run_ties(tied_steps, p if is_checked else p[:0])
+    return Table(header, rows, notes + [f"* {note}" for note in tie_notes])
 
 
-def _iter_step_results(
-    history: UpdateHistory, steps: IntArray
-) -> Iterator[tuple[FloatArray, Weights]]:
-    """Yield `(n, weights)` for each of the ascending `steps` of `history`.
+def _format_step_cells(
+    problem: TrainingProblem,
+    k: IntArray,
+    forward_pass: ForwardPass,
+    after: WeightPair,
+    by_epoch: bool,
+) -> list[Record]:
+    """Return the cells of each of the steps `k` of `problem`, including ΔW and Δb if `by_epoch`.
 
-    `n` contains the net inputs before the update, and `weights` are the weights after it.
+    `forward_pass` has the response at each step, and `after` is the stack of the new weights.
     """
-    for _, n, stack in iter_step_chunks(history, steps):
-        yield from zip(n, map(stack.select_rows, range(len(n))), strict=True)
+    q, S = problem.get_sample_index(k), problem.t.shape[1]
+    records = format_sample_cells(after, q, problem.p[q], problem.t[q], forward_pass, S > 1)
+    stacks = {"new ": after.exact}
+    if by_epoch:
+        increments = np.stack([problem.compute_increments(q, i) for i in range(S)], axis=1)
+        increments[forward_pass.a == problem.t[q]] = 0
+        stacks["Δ"] = Weights.from_augmented(increments).round_to_denominator(
+            after.exact.denominator
+        )
+    for row, record in enumerate(records):
+        record |= {"step": str(k[row]), "epoch": str(problem.get_pass_number(k[row]))}
+        for prefix, stack in stacks.items():
+            record |= format_weight_cells(after, stack.select_rows(row), prefix)
+    return records
 
 
-def _describe_options(replay: ExactReplay) -> list[str]:
-    """Return a note for each option in `replay.history.problem` that changes the book's rule."""
-    problem = replay.history.problem
-    notes = describe_activation(problem.activation)
-    if problem.options.adds_target:
+def _describe_run(run: TrainingRun, pair: WeightPair) -> list[str]:
+    """Return a note for each option of `run` that changes the book's rule, and one if it stopped.
+
+    `pair` determines whether the learning rate is written as a decimal or a fraction.
+    """
+    options = run.problem.options
+    notes = describe_activation(options.activation)
+    if options.adds_target:
         notes.append("Where e is not 0, the update uses t in place of e.")
-    if problem.options.has_bias and not problem.options.learns_bias:
+    if options.has_bias and not options.learns_bias:
         notes.append("The bias b is fixed.")
-    if problem.options.alpha != 1:
-        rate = format_number(replay.convert_for_display(np.array([problem.options.alpha]))[0])
+    if options.alpha != 1:
+        rate = format_number(pair.convert_for_display(np.array([options.alpha]))[0])
         notes.append(f"Each update is multiplied by the learning rate, {rate}.")
+    if run.stop_reason:
+        notes.append(f"{format_nonconvergence(run.iterations)}.")
     return notes

@@ -48,8 +48,7 @@ def compute_precise_product(A: FloatArray, B: FloatArray) -> tuple[FloatArray, F
     def extract_high_bits(matrix: FloatArray, axis: int) -> FloatArray:
         """Return `matrix` rounded to `bit_count` bits of its largest element along `axis`."""
         shift = bit_count - compute_exponent(abs(matrix).max(axis=axis, keepdims=True))
-        high_part: FloatArray = np.ldexp(np.rint(np.ldexp(matrix, shift)), -shift)
-        return high_part
+        return np.ldexp(np.rint(np.ldexp(matrix, shift)), -shift)
 
     A_high, B_high = extract_high_bits(A, axis=1), extract_high_bits(B, axis=0)
     high_product, remainder = A_high @ B_high, A_high @ (B - B_high) + (A - A_high) @ B

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._numerics.estimates import compute_positive_mask
+from .._numerics.activation import HARDLIM
+from .._numerics.estimates import compute_outputs
 from .._numerics.weights import Weights
 from .._utils.arrays import BoolArray, FloatArray, IntArray
 from .boundary import (
@@ -85,7 +86,7 @@ def _find_violations(
     )
     is_violation[active_rows] = False
     if not is_violation.any():  # `@` rounds differently from the forward pass, which is definitive
-        outputs = compute_positive_mask(Weights(w[None], np.array([[b]])), p)[:, 0]
+        outputs = compute_outputs(Weights(w[None], np.array([[b]])), p, HARDLIM)[:, 0]
         is_violation = outputs != is_positive
     indices = np.flatnonzero(is_violation)
     if len(indices) > max_count:

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from .._exact.replay import ExactReplay
+from .._exact.weight_pair import ForwardPass, WeightPair
 from .._numerics.activation import Activation
 from .._numerics.weights import Weights
 from .._utils.arrays import FloatArray, IntArray
 from .._utils.formatting import ELLIPSIS, format_entries
-from .rendering import Cell, MatrixCell
+from .rendering import Cell, Header, MatrixCell
 from .table import MAX_ROWS_HINT
+
+type Record = dict[str, Cell]  # the cells of one row, by column name
 
 
 def select_head_and_tail(items: range | IntArray, max_count: int | None) -> IntArray:
@@ -21,16 +23,19 @@ def select_head_and_tail(items: range | IntArray, max_count: int | None) -> IntA
     return np.append(items[: (max_count + 1) // 2], items[-(max_count // 2) :])
 
 
-def mark_omitted_rows(rows: list[list[Cell]], total_count: int, noun: str) -> list[str]:
-    """Insert a row of ellipses into the middle of `rows` if `len(rows)` is below `total_count`.
+def arrange_rows(
+    header: Header, records: list[Record], total_count: int, noun: str
+) -> tuple[list[list[Cell]], list[str]]:
+    """Return `(rows, notes)`, with the cells of each of `records` in the columns of `header`.
 
-    Return a list with one note on the number of omitted rows, or [] if no row is omitted. `noun` is
-    the plural noun for the rows in that note.
+    A missing cell is empty. If `records` are fewer than `total_count`, the middle row has
+    ellipses, and a note counts the omitted rows. `noun` is its plural noun for them.
     """
+    rows = [[record.get(name, "") for name in header] for record in records]
     if not (omitted_count := total_count - len(rows)):
-        return []
-    rows.insert((len(rows) + 1) // 2, [ELLIPSIS] * len(rows[0]))
-    return [f"{omitted_count:,} of {total_count:,} {noun} are left out{MAX_ROWS_HINT}."]
+        return rows, []
+    rows.insert((len(rows) + 1) // 2, [ELLIPSIS] * len(header))
+    return rows, [f"{omitted_count:,} of {total_count:,} {noun} are left out{MAX_ROWS_HINT}."]
 
 
 def describe_activation(activation: Activation) -> list[str]:
@@ -39,29 +44,45 @@ def describe_activation(activation: Activation) -> list[str]:
     return [] if output == 1 else [f"Where n = 0, the output is a = {output:g}."]
 
 
-def format_weight_cells(replay: ExactReplay, weights: Weights) -> list[Cell]:
-    """Return the two table cells [W, b] for `weights`.
+def format_weight_cells(pair: WeightPair, weights: Weights, prefix: str) -> Record:
+    """Return the cells for W and b of `weights`, in the columns whose names start with `prefix`.
 
-    `replay` determines whether the values are written as decimals or fractions.
+    `pair` determines whether the values are written as decimals or fractions.
     """
-    W, b = map(replay.convert_for_display, (weights.W, weights.b))
-    return [MatrixCell(format_entries(W)), _format_vector(b)]
+    W, b = map(pair.convert_for_display, (weights.W, weights.b))
+    return {f"{prefix}W": MatrixCell(format_entries(W)), f"{prefix}b": _format_vector(b)}
 
 
 def format_sample_cells(
-    replay: ExactReplay, p: FloatArray, t: FloatArray, n: FloatArray, exact_n: FloatArray
-) -> list[Cell]:
-    """Return the five table cells [p, n, a, t, e] for one input vector `p` with the target `t`.
+    pair: WeightPair,
+    q: IntArray,
+    p: FloatArray,
+    t: FloatArray,
+    forward_pass: ForwardPass,
+    is_p_column: bool = True,
+) -> list[Record]:
+    """Return the cells sample, p, n, a, t and e for each of the sample indices `q`.
 
-    The output a is computed from `n`, the net inputs of the run. The cell n shows `exact_n`, the
-    net inputs that `replay` recomputed, with an asterisk on each element whose output was changed
-    by rounding error.
+    `p`, `t` and `forward_pass` have a row for each of them, and `pair` selects decimals or
+    fractions. An asterisk marks each element of n whose output was changed by rounding error.
+    Unless `is_p_column` is true, LaTeX typesets p as a row.
     """
-    a, is_tie = replay.history.problem.activation.compute_outputs(n), replay.find_ties(n, exact_n)
-    [n_texts] = format_entries(replay.convert_for_display(exact_n)[None])
-    marked = [text + "*" if flag else text for text, flag in zip(n_texts, is_tie, strict=False)]
-    p_cell = _format_vector(replay.convert_for_display(p))
-    return [p_cell, MatrixCell([marked], is_column=True), *map(_format_vector, (1.0 * a, t, t - a))]
+    p, n = map(pair.convert_for_display, (p.astype(float), forward_pass.n))
+    records: list[Record] = []
+    for row, a in enumerate(forward_pass.a.astype(float)):
+        flagged_texts = zip(format_entries(n[row, None])[0], forward_pass.is_tie[row], strict=False)
+        n_texts = [f"{text}*" if is_tie else text for text, is_tie in flagged_texts]
+        records.append(
+            {
+                "sample": str(q[row] + 1),
+                "p": MatrixCell(format_entries(p[row, None]), is_p_column),
+                "n": MatrixCell([n_texts], is_column=True),
+                "a": _format_vector(a),
+                "t": _format_vector(t[row]),
+                "e": _format_vector(t[row] - a),
+            }
+        )
+    return records
 
 
 def _format_vector(values: FloatArray) -> MatrixCell:

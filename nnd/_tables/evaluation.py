@@ -1,20 +1,24 @@
 """The table of a network's outputs and errors on a set of samples."""
 
-from .._exact.replay import ExactReplay
-from .._history import UpdateHistory
-from .._label_prediction import format_error_counts
+import re
+
+import numpy as np
+
+from .._exact.weight_pair import WeightPair
+from .._label_prediction import select_classes
 from .._numerics.estimates import compute_outputs
-from .._numerics.weights import Weights, compute_net_inputs
 from .._pickles import register_stored_class
-from .._utils.arrays import FloatArray
-from .._utils.formatting import format_count
+from .._utils.arrays import FloatArray, split_into_chunks
+from .._utils.formatting import format_count, format_proportion
 from .._validation.labels import LabelEncoding
 from .._validation.model_targets import ModelTargets
-from .cells import describe_activation, format_sample_cells, mark_omitted_rows, select_head_and_tail
-from .rendering import Cell
+from .cells import arrange_rows, describe_activation, format_sample_cells, select_head_and_tail
+from .rendering import Cell, Header
 from .table import Table
 
 EVALUATION_HEADER = ("sample", "p", "n", "a", "t", "e")
+LABEL_HEADER = (*EVALUATION_HEADER, "label", "predicted")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 @register_stored_class
@@ -27,40 +31,51 @@ class Evaluation(Table):
         The number of samples on which every output equals its target.
     """
 
-    def __init__(self, rows: list[list[Cell]], notes: list[str], correct: int) -> None:
-        super().__init__(EVALUATION_HEADER, rows, notes)
+    def __init__(
+        self, header: Header, rows: list[list[Cell]], notes: list[str], correct: int
+    ) -> None:
+        super().__init__(header, rows, notes)
         self.correct = correct
 
 
 def build_evaluation(
-    weights: Weights,
-    history: UpdateHistory,
+    pair: WeightPair,
     encoding: LabelEncoding | None,
     p: FloatArray,
     targets: ModelTargets,
     max_rows: int | None,
 ) -> Evaluation:
-    """Return the `Evaluation` of `weights` on the inputs `p` and the targets `t`.
+    """Return the `Evaluation` of the weights in `pair` on the inputs `p` and their `targets`.
 
-    `weights` are the final weights of `history`. `encoding` is the encoding of the class labels, or
-    None. The table shows at most `max_rows` samples, and None means no limit.
+    `encoding` is the encoding of the class labels, or None. The table shows at most `max_rows`
+    samples, and None means no limit. Raise OverflowError if an input is not finite.
     """
-    t, p = targets.select_rows(slice(None)), p.astype(float)
-    replay, activation = ExactReplay(history, displayed_inputs=p), history.problem.activation
-    weight_pair = weights, replay.compute_final_weights(weights)
-    indices = select_head_and_tail(range(len(p)), max_rows)
-    n, exact_n = (compute_net_inputs(each, p[indices]) for each in weight_pair)
-    rows: list[list[Cell]] = [
-        [str(q + 1), *format_sample_cells(replay, p[q], t[q], n[row], exact_n[row])]
-        for row, q in enumerate(indices)
-    ]
-    correct_count = int((compute_outputs(weights, p, activation) == t).all(axis=1).sum())
-    verb = "is" if 1 in (correct_count, len(p)) else "are"
-    notes = [f"{correct_count:,} of {format_count(len(p), 'sample')} {verb} classified correctly."]
-    if encoding and t.shape[1] > 1 and (error_count := len(p) - correct_count):
-        counts = format_error_counts(encoding, weights, activation, p, t, error_count, "sample")
-        notes.append(f"{counts}.")
-    notes += describe_activation(activation)
-    notes += mark_omitted_rows(rows, len(p), "rows")
-    notes += [f"* {note}" for note in replay.describe_sample_ties("Sample", p, *weight_pair)]
-    return Evaluation(rows, notes, correct_count)
+    weights, activation, Q, correct_count = pair.computed, pair.activation, len(p), 0
+    for chunk_slice in split_into_chunks(Q, len(weights.W)):
+        a = compute_outputs(weights, p[chunk_slice], activation, np.int8)
+        correct_count += int((a == targets.select_rows(chunk_slice)).all(axis=1).sum())
+    pair, q = pair.include_displayed_inputs(p), select_head_and_tail(range(Q), max_rows)
+    t = targets.select_rows(q)
+    records = format_sample_cells(pair, q, p[q], t, pair.compute_forward_pass(p[q]))
+    notes = [format_proportion(correct_count, Q, "classified correctly.")]
+    if encoding:
+        predicted = select_classes(encoding, weights, activation, p)
+        names = encoding.to_class_names()
+        for record, target, index in zip(records, t.tolist(), predicted[q], strict=True):
+            record["label"] = _format_label(names.get(tuple(target), ""))
+            record["predicted"] = _format_label(str(encoding.labels[index]))
+        label_count = int(targets.match_classes(encoding, predicted).sum())
+        notes = [format_proportion(label_count, Q, "predicted correctly.", "label")]
+        if correct_count != label_count:
+            samples = format_count(Q, "sample")
+            notes.append(f"Every neuron is correct on {correct_count:,} of {samples}.")
+    header = LABEL_HEADER if encoding else EVALUATION_HEADER
+    rows, omission_notes = arrange_rows(header, records, Q, "rows")
+    notes += describe_activation(activation) + omission_notes
+    notes += [f"* {note}" for note in pair.describe_sample_ties("Sample", p)]
+    return Evaluation(header, rows, notes, correct_count)
+
+
+def _format_label(label: str) -> str:
+    """Return `label` on one line, with each control character as its Python escape sequence."""
+    return CONTROL_CHARACTER.sub(lambda match: repr(match[0])[1:-1], label)

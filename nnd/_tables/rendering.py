@@ -1,11 +1,21 @@
 """The cells of a table, and their rendering as text, HTML and Markdown."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from html import escape
+from itertools import pairwise
 from typing import NamedTuple
 
 from .._pickles import register_stored_class
-from .._utils.formatting import join_entries
+from .._utils.formatting import ELLIPSIS, join_entries
+
+# The characters with a meaning in a cell of GitHub's, Jupyter's or pandoc's Markdown. <, > and &
+# become entities, and `render_markdown` escapes every asterisk.
+MARKDOWN_SPECIAL_CHARACTER = re.compile(r"[\\`_\[\]|$~^@:]")
+HTML_CELL_STYLE = "text-align: right; white-space: nowrap; padding: 0.3em 0.5em"
+HTML_RULE_STYLE = "border-top: 1px solid"
+# Without these classes, a notebook would typeset the text between two dollar signs.
+HTML_TABLE_TAG = "<table class='tex2jax_ignore mathjax_ignore' style='border-collapse: collapse'>"
 
 
 @register_stored_class
@@ -19,19 +29,37 @@ class MatrixCell(NamedTuple):
     is_column: bool = False
 
 
-type Cell = str | MatrixCell
+type Cell = str | MatrixCell  # a string is plain text, which each renderer must escape
 type Header = tuple[str, ...]
 type Rows = Sequence[Sequence[Cell]]
 
 
-def _format_cell(cell: Cell) -> str:
-    """Return `cell` as one line of text."""
-    return cell if isinstance(cell, str) else join_entries(cell.rows)
+def find_epoch_boundaries(header: Header, rows: Rows) -> set[int]:
+    """Return the indices of the `rows` that start a further epoch, or the final check.
+
+    The result is empty unless `header` is that of a table by epoch.
+    """
+    if header[0] != "epoch":
+        return set()
+    epochs = [
+        (index, row[0]) for index, row in enumerate(rows) if row[0] not in ("start", ELLIPSIS)
+    ]
+    return {index for (_, previous), (index, epoch) in pairwise(epochs) if epoch != previous}
 
 
-def _align_columns(header: Header, rows: Rows) -> list[list[str]]:
-    """Return the cells of `header` and `rows` as strings, padded to right-align each column."""
-    cells = [header, *([_format_cell(cell) for cell in row] for row in rows)]
+def _format_cell(cell: Cell, escape_text: Callable[[str], str]) -> str:
+    """Return `cell` on one line. If it is text, apply the function `escape_text` to it."""
+    return escape_text(cell) if isinstance(cell, str) else join_entries(cell.rows)
+
+
+def _align_columns(
+    header: Header, rows: Rows, escape_text: Callable[[str], str] = str
+) -> list[list[str]]:
+    """Return the cells of `header` and `rows` as strings, padded to right-align each column.
+
+    `escape_text` is applied to each cell of text.
+    """
+    cells = [header, *([_format_cell(cell, escape_text) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [list(map(str.rjust, row, widths, strict=True)) for row in cells]
 
@@ -41,9 +69,14 @@ def render_text(header: Header, rows: Rows, notes: list[str]) -> str:
     return "\n".join(["  ".join(row).rstrip() for row in _align_columns(header, rows)] + notes)
 
 
+def _escape_markdown(text: str) -> str:
+    """Return the Markdown that displays `text` literally in a table cell."""
+    return MARKDOWN_SPECIAL_CHARACTER.sub(r"\\\g<0>", escape(text, quote=False))
+
+
 def render_markdown(header: Header, rows: Rows, notes: list[str]) -> str:
     """Return `header` and `rows` as a Markdown table, with a paragraph for each of `notes`."""
-    names, *body = _align_columns(header, rows)
+    names, *body = _align_columns(header, rows, _escape_markdown)
     lines = [f"| {' | '.join(row)} |" for row in (names, *body)]
     lines.insert(1, "|" + "".join(f"{'-' * (len(name) + 1)}:|" for name in names))
     return "\n\n".join(["\n".join(lines), *notes]).replace("*", r"\*")
@@ -51,14 +84,19 @@ def render_markdown(header: Header, rows: Rows, notes: list[str]) -> str:
 
 def render_html(header: Header, rows: Rows, notes: list[str]) -> str:
     """Return `header` and `rows` as an HTML table, with a paragraph for each of `notes`."""
-    head = _render_html_row("th", header)
-    body = "\n".join(_render_html_row("td", row) for row in rows)
+    head, boundaries = _render_html_row("th", header, False), find_epoch_boundaries(header, rows)
+    body = "\n".join(
+        _render_html_row("td", row, index in boundaries) for index, row in enumerate(rows)
+    )
     paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes)
-    return f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>{paragraphs}"
+    return f"{HTML_TABLE_TAG}<thead>{head}</thead><tbody>\n{body}\n</tbody></table>{paragraphs}"
 
 
-def _render_html_row(tag: str, row: Sequence[Cell]) -> str:
-    """Return a `<tr>` element with each cell of `row` in an element of type `tag`."""
-    style = "text-align: right; white-space: nowrap"
-    cells = "".join(f"<{tag} style={style!r}>{_format_cell(cell)}</{tag}>" for cell in row)
+def _render_html_row(tag: str, row: Sequence[Cell], has_rule: bool) -> str:
+    """Return a `<tr>` element with each cell of `row` in an element of type `tag`.
+
+    If `has_rule` is true, the row has a line above it.
+    """
+    style = f"{HTML_CELL_STYLE}; {HTML_RULE_STYLE}" if has_rule else HTML_CELL_STYLE
+    cells = "".join(f"<{tag} style={style!r}>{_format_cell(cell, escape)}</{tag}>" for cell in row)
     return f"<tr>{cells}</tr>"

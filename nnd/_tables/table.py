@@ -20,8 +20,9 @@ class Table:
         self._header, self._rows, self._notes = header, rows, notes
 
     def to_latex(self) -> str:
-        """Return this table as a LaTeX `tabular`, with each vector typeset as a column.
+        """Return this table as a LaTeX `tabular`.
 
+        A vector is typeset as a column, except that each step of a single neuron takes one line.
         The document must load amsmath. It must also load graphicx if the table has to be scaled
         down to fit the page.
         """

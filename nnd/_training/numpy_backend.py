@@ -43,11 +43,9 @@ def train_block_with_numpy(workspace: Workspace, i: int, x: FloatArray, block: S
     problem, R = workspace.problem, workspace.R
     b, t = get_memoryview(x[R:]), get_memoryview(problem.t[:, i])
     neuron = Neuron(x[:R], b, problem.p, t, problem.options)
-    previous_step, last_step, last_update, update_steps, pass_end_weights = block
-    update_steps = get_memoryview(update_steps)
-    block = StepBlock(previous_step, last_step, last_update, update_steps, pass_end_weights)
+    block = block._replace(update_steps=get_memoryview(block.update_steps))
     sample_filter: SampleFilter = range  # every sample
-    if last_step - previous_step > MAX_UNFILTERED_STEPS:
+    if block.last_step - block.previous_step > MAX_UNFILTERED_STEPS:
         candidates = CandidateFilter(workspace, i, x)
         interval_cost = workspace.update_intervals[i] * (len(x) + PYTHON_ROW_OVERHEAD)
         is_frequent = interval_cost < FLOAT64_MAX_INTERVAL_COST
@@ -173,7 +171,7 @@ class CandidateFilter:
         """Return the index within `rows` of the first misclassified sample, or -1."""
         problem = self.workspace.problem
         weights = Weights.from_augmented(self.x[None, : self.workspace.R + 1])
-        a = compute_outputs(weights, problem.p[rows], problem.activation)[:, 0]
+        a = compute_outputs(weights, problem.p[rows], problem.options.activation)[:, 0]
         return int((a == problem.t[rows, self.i]).tobytes().find(False))
 
 

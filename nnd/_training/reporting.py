@@ -54,7 +54,7 @@ def iter_verbose_text(
 
 
 class VerboseReporter:
-    """A callback that prints R's verbose line for each step.
+    """A reporter that prints R's verbose line for each step.
 
     The lines are printed in batches during training, or all after training if `is_deferred` is
     true.
@@ -65,7 +65,8 @@ class VerboseReporter:
         self._replay: Replay | None = None
         self._last_printed_step = 0
 
-    def __call__(self, history: UpdateHistory, k: int) -> None:
+    def report_progress(self, history: UpdateHistory, k: int) -> None:
+        """Print the new lines of `history`, unless they are deferred. `k` is unused."""
         # The steps after the latest update have lines only if the run has not converged there.
         if not self._is_deferred:
             self._print_steps(history, history.get_last_update())
@@ -85,7 +86,7 @@ class VerboseReporter:
 
 
 class ProgressReporter:
-    """A callback that updates a progress line on stderr.
+    """A reporter that updates a progress line on stderr.
 
     If `is_requested` is true, the line appears immediately. Otherwise it appears after
     `PROGRESS_DELAY_SECONDS`, and only if stderr is a terminal or a notebook.
@@ -98,7 +99,8 @@ class ProgressReporter:
         self._line_width = 0
         self._last_counted_step = self._update_count = 0
 
-    def __call__(self, history: UpdateHistory, k: int) -> None:
+    def report_progress(self, history: UpdateHistory, k: int) -> None:
+        """Show that `history` has reached step `k`, if the line is due for a refresh."""
         if monotonic() >= self._refresh_time and (self._is_requested or _is_stderr_interactive()):
             self._update_count += len(history.get_update_steps(self._last_counted_step, k))
             self._last_counted_step, self._refresh_time = k, monotonic() + PROGRESS_INTERVAL_SECONDS

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
@@ -21,11 +21,12 @@ from .._utils.threads import map_in_threads
 from . import backend_selection
 from .numpy_backend import train_block_with_numpy
 from .passes import StepBlock
+from .reporting import Reporter
 from .stopping_criteria import StoppingCriteria
 from .workspace import Workspace
 
 MIN_BLOCK_STEPS = 48  # short, so that a cycle or a change in the update rate is detected early
-BLOCK_GROWTH_FACTOR = 3  # a block is this many times as long as all previous ones together
+BLOCK_GROWTH_FACTOR = 7  # a block is this many times as long as all previous ones together
 MAX_BLOCK_STEPS = 2**16  # Ctrl-C and the progress line wait for the end of a block
 # Costs are in multiplications, and a step costs STEP_OVERHEAD more than its number of weights.
 STEP_OVERHEAD = 32
@@ -34,21 +35,19 @@ MIN_COST_PER_THREAD = 1_000_000  # amortizes the cost of starting a thread
 # This many elements of p remain in the L3 cache from one neuron to the next.
 MAX_BLOCK_ELEMENTS = 2**21
 
-type Callback = Callable[[UpdateHistory, int], None]
-
 
 def train_network(
     problem: TrainingProblem,
     max_iter: int | None = None,
     max_passes: int | None = None,
-    callbacks: Sequence[Callback] = (),
+    reporters: Sequence[Reporter] = (),
 ) -> TrainingRun:
     """Train on `problem`, and return the finished `TrainingRun`.
 
     `max_iter` limits the steps, and `max_passes` limits the passes. If both are None, the default
-    stopping criteria apply. After each block of steps, each of `callbacks` receives the history and
-    the number of steps taken. Raise ExactRangeError before an exact run takes a step whose sums
-    could be rounded.
+    stopping criteria apply. After each block of steps, each of `reporters` receives the history and
+    the number of steps taken, and at the end the run. Raise ExactRangeError before an exact run
+    takes a step whose sums could be rounded.
     """
     criteria = StoppingCriteria(len(problem.p), max_iter, max_passes)
     trainer = _Trainer(problem, criteria)
@@ -56,8 +55,8 @@ def train_network(
     with np.errstate(all="ignore"):  # the rule itself raises on overflow
         while not (trainer.has_converged or trainer.stop_reason):
             trainer.run_block()
-            for callback in callbacks:
-                callback(history, trainer.k)
+            for reporter in reporters:
+                reporter.report_progress(history, trainer.k)
     x, k, stop_reason = trainer.x[:, : problem.p.shape[1] + 1], trainer.k, trainer.stop_reason
     weights = (
         restore_exact_weights(problem, x) if problem.is_exact else Weights.from_augmented(x.copy())
@@ -69,7 +68,7 @@ def train_network(
     if stop_reason and (error_mask := problem.compute_error_mask(weights)).any():
         error_count = int(error_mask.any(axis=1).sum())
         neurons = tuple((np.flatnonzero(error_mask.any(axis=0)) + 1).tolist())
-        return TrainingRun(
+        run = TrainingRun(
             problem,
             history.updates,
             weights,
@@ -79,7 +78,11 @@ def train_network(
             neurons,
             criteria.has_cycle,
         )
-    return TrainingRun(problem, history.updates, weights, max(history.get_last_update(), 1))
+    else:
+        run = TrainingRun(problem, history.updates, weights, max(history.get_last_update(), 1))
+    for reporter in reporters:
+        reporter.report_end(run)
+    return run
 
 
 class _Trainer:

@@ -53,6 +53,12 @@ def is_all_true(mask: BoolArray) -> bool:
     return int(np.count_nonzero(mask)) == mask.size
 
 
+def is_integral(array: NDArray[Any]) -> bool:
+    """Return whether every element of the non-empty `array` is an integer or is infinite."""
+    chunks = (array[rows] for rows in split_into_chunks(len(array), array[0].size))
+    return array.dtype.kind != "f" or all(is_all_true(np.rint(chunk) == chunk) for chunk in chunks)
+
+
 def augment_inputs(p: FloatArray, constant: float = 1.0) -> FloatArray:
     """Return a float64 copy of the matrix `p` with an additional last column equal to `constant`.
 
@@ -77,9 +83,9 @@ def map_chunks[T](function: Callable[[slice], T], row_count: int, row_size: int)
     warnings are disabled, so `function` must check for non-finite results itself.
     """
     chunks = split_into_chunks(row_count, row_size)
-    if len(chunks) < 2 * MIN_CHUNKS_PER_THREAD:
-        return map_in_threads(function, chunks, 1)
     # Threads that work on adjacent chunks would contend for the same memory pages.
     groups = list(batched(chunks, MIN_CHUNKS_PER_THREAD, strict=False))
-    results = map_in_threads(lambda group: list(map(function, group)), groups, len(groups))
+    results = map_in_threads(
+        lambda group: list(map(function, group)), groups, len(chunks) // MIN_CHUNKS_PER_THREAD
+    )
     return list(chain.from_iterable(results))

@@ -19,10 +19,18 @@ def format_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}es" if noun.endswith("s") else f"{count:,} {noun}s"
 
 
-def format_error_count(error_count: int, Q: int) -> str:
-    """Return a sentence stating that `error_count` of `Q` samples are misclassified."""
-    verb = "is" if error_count == 1 else "are"
-    return f"{error_count:,} of {format_count(Q, 'sample')} {verb} misclassified"
+def format_proportion(count: int, total_count: int, predicate: str, noun: str = "sample") -> str:
+    """Return a sentence such as "3 of 4 samples are misclassified".
+
+    It states that `predicate` applies to `count` of `total_count` items, each called `noun`.
+    """
+    verb = "is" if 1 in (count, total_count) else "are"
+    return f"{count:,} of {format_count(total_count, noun)} {verb} {predicate}"
+
+
+def format_nonconvergence(last_step: int | None = None) -> str:
+    """Return the text "Did not converge", with the step number `last_step` if it is given."""
+    return "Did not converge" + (f" (stopped at step {last_step:,})" if last_step else "")
 
 
 def is_terminating_decimal(value: Fraction) -> bool:

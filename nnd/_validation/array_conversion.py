@@ -25,9 +25,10 @@ from .._utils.arrays import (
 )
 from .argument import Argument
 from .containers import REAL_KINDS, convert_containers
-from .rational_values import PLAIN_TYPES, SEQUENCE_TYPES, find_rationals
+from .rational_values import PLAIN_TYPES, find_rationals
 
 NUMERIC_STRING_PATTERN = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+SEQUENCE_TYPES = frozenset({list, tuple})
 PLAIN_ITEM_TYPES = PLAIN_TYPES | SEQUENCE_TYPES | {np.ndarray}
 MIN_PACKED_ROWS = 100
 PYTHON_OBJECT_SIZE = 16  # array elements per Python object in a chunk, so that it stays cached
@@ -171,10 +172,8 @@ def _stack_items(argument: Argument, items: Any) -> NDArray[Any]:
     item is masked, is ragged, or differs in size from the first item.
     """
     if not any(hasattr(item_type, "filled") for item_type in set(map(type, items))):
-        try:
+        with suppress(ValueError):
             return np.array(items)
-        except ValueError:
-            pass
     vectors, noun = [], argument.item_noun
     for row, item in enumerate(items):
         if has_masked_elements(item):
@@ -235,9 +234,8 @@ def _convert_object_array(argument: Argument, cells: NDArray[Any]) -> FloatArray
     index = next(index for index, cell in enumerate(rows.flat) if not _is_finite_as_float(cell))
     row, column = divmod(index, rows.shape[1])
     cell = rows[row, column]
-    if isinstance(cell, float | np.floating):
-        raise _make_element_error(argument, float(cell), row, column)
-    if isinstance(cell, Decimal) and not cell.is_finite():
+    cell = float(cell) if isinstance(cell, np.floating) else cell
+    if isinstance(cell, float) or (isinstance(cell, Decimal) and not cell.is_finite()):
         raise _make_element_error(argument, cell, row, column)
     raise ValueError(
         f"{argument.name} contains a number too large for float64: "
@@ -266,13 +264,11 @@ def _make_element_error(
     value_text = reprlib.repr(
         value.item() if isinstance(value, np.str_ | np.complexfloating) else value
     )
-    if is_missing_value(value):
+    if value is np.ma.masked or is_missing_value(value):
         description, hint = (
-            f"a missing value ({value_text})",
+            "a masked value" if value is np.ma.masked else f"a missing value ({value_text})",
             f"Supply a value or drop the {argument.item_noun}.",
         )
-    elif value is np.ma.masked:
-        description, hint = "a masked value", f"Supply a value or drop the {argument.item_noun}."
     elif isinstance(value, str | bytes):
         description, hint = f"text ({value_text})", argument.invalid_value_hint
     elif isinstance(value, complex | np.complexfloating):

@@ -33,12 +33,6 @@ def get_library_name(value_type: type) -> str | None:
     return next((package for package in packages if package in LIBRARIES), None)
 
 
-def _get_value_library_name(value: Any) -> str | None:
-    """Return the name of the library in `LIBRARIES` that defines the type of `value`, or None."""
-    value_type: type = type(value)
-    return get_library_name(value_type)
-
-
 def is_arrow_scalar(value: Any) -> bool:
     """Return whether `value` is a pyarrow scalar."""
     return hasattr(type(value), "as_py")
@@ -46,9 +40,7 @@ def is_arrow_scalar(value: Any) -> bool:
 
 def get_struct_fields(value: Any) -> list[str] | None:
     """Return the field names of `value` if it is a column of structs, and otherwise None."""
-    library = _get_value_library_name(value)
-    if library is None:
-        return None
+    library = get_library_name(value.__class__)
     dtype: Any = getattr(value, "type" if library == "pyarrow" else "dtype", None)
     if library == "pandas":
         dtype = getattr(dtype, "pyarrow_dtype", None)
@@ -62,7 +54,7 @@ def is_numeric_frame(value: Any) -> bool:
 
     Such a frame can be cast to an array in one operation.
     """
-    library = _get_value_library_name(value)
+    library = get_library_name(value.__class__)
     if library == "pandas" and hasattr(type(value), "columns"):
         dtypes = set(value.dtypes.tolist())
         return all(isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS for dtype in dtypes)
@@ -82,13 +74,13 @@ def convert_containers(value: Any, depth: int = 0) -> Any:
         if depth == MAX_LIST_DEPTH or not any(map(_is_container_type, set(map(type, value)))):
             return value
         return [convert_containers(item, depth + 1) for item in value]
-    if _get_value_library_name(value) == "narwhals" and hasattr(value, "to_native"):
+    if get_library_name(value.__class__) == "narwhals" and hasattr(value, "to_native"):
         value = value.to_native()
     if is_arrow_scalar(value):
         return value.as_py()
     if is_numeric_frame(value):
         return value.to_numpy()
-    if _get_value_library_name(value) and hasattr(type(value), "__array__"):
+    if get_library_name(value.__class__) and hasattr(type(value), "__array__"):
         columns = _split_columns(value)
         value = _convert_column(value) if columns is None else _stack_columns(columns, len(value))
     if depth and isinstance(value, np.ndarray) and value.dtype.kind in "mM":
@@ -103,7 +95,7 @@ def _is_container_type(item_type: Any) -> bool:
 
 def _split_columns(value: Any) -> list[Any] | None:
     """Return the columns of `value` if it is a frame or a column of structs, else None."""
-    library = _get_value_library_name(value)
+    library = get_library_name(value.__class__)
     if get_struct_fields(value) is not None:
         if library == "polars":
             return list(value.struct.unnest().get_columns())
@@ -141,7 +133,7 @@ def _convert_to_objects(array: NDArray[Any]) -> NDArray[Any]:
 
 def _convert_column(column: Any) -> NDArray[Any]:
     """Return `column` as an array that has None or NaN at the index of each missing value."""
-    match _get_value_library_name(column):
+    match get_library_name(column.__class__):
         case "pandas":
             return _convert_pandas_column(column)
         case "polars":

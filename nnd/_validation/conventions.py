@@ -18,15 +18,16 @@ def validate_rule_options(
 ) -> RuleOptions:
     """Return the `RuleOptions` for these arguments of `perceptron`, or raise ValueError."""
     alpha = scalars.validate_float("learning_rate", learning_rate, require_positive=True)
-    bias, activation = _validate_bias(bias), validate_activation(transfer, output_at_zero)
+    _check_bias(bias)
+    activation = validate_activation(transfer, output_at_zero)
     _check_update(update, activation)
     return RuleOptions(
         negative_output=activation.negative_output,
         output_at_zero=activation.output_at_zero,
         alpha=alpha,
         adds_target=bool(update == "target"),
-        learns_bias=bias is True,
-        has_bias=bias is not False,
+        learns_bias=bool(bias) and not isinstance(bias, str),
+        has_bias=bool(bias),
     )
 
 
@@ -68,16 +69,13 @@ def _check_update(update: Any, activation: Activation) -> None:
         )
 
 
-def _validate_bias(bias: Any) -> bool | Literal["fixed"]:
-    """Return the option `bias` as True, False or "fixed", or raise ValueError.
+def _check_bias(bias: Any) -> None:
+    """Raise ValueError unless the option `bias` is True, False or "fixed".
 
     The integers 0 and 1 are rejected, because the caller could intend them as the value of b.
     """
-    if isinstance(bias, str) and bias == "fixed":
-        return "fixed"
-    if not isinstance(bias, bool | np.bool_):
+    if not (bias == "fixed" if isinstance(bias, str) else isinstance(bias, bool | np.bool_)):
         raise ValueError(
             f'bias must be True, False or "fixed"; got {reprlib.repr(bias)}. Pass an initial or '
             "fixed bias as b_0=."
         )
-    return bool(bias)

@@ -50,6 +50,11 @@ class LabelEncoding:
         """Return a new dict from each label to its target, an int or a list of ints."""
         return dict(zip(self.labels, self.targets.astype(int).tolist(), strict=True))
 
+    def to_class_names(self) -> dict[tuple[float, ...], str]:
+        """Return a new dict from each target vector to the text of its label."""
+        targets = map(tuple, self.target_matrix.tolist())
+        return dict(zip(targets, map(str, self.labels), strict=True))
+
     def find_label_indices(self, labels: list[Any]) -> list[int | None]:
         """Return the index in `self.labels` of each of `labels`, or None for an unknown label."""
         indices = {label: index for index, label in enumerate(self.labels)}

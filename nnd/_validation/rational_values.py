@@ -2,16 +2,14 @@
 
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from .containers import convert_containers, is_numeric_frame
+from .containers import convert_containers
 
 type Rationals = list[Fraction | Decimal]
 
-SEQUENCE_TYPES = frozenset({list, tuple})
 PLAIN_TYPES = frozenset({float, int, bool, str, type(None), np.float64, np.float32, np.int64})
 
 
@@ -25,18 +23,11 @@ def find_rationals(value: Any) -> Rationals:
     if isinstance(value, Fraction | Decimal):
         return [value]
     if not isinstance(value, list | tuple):
-        if is_numeric_frame(value):
-            return []
         array = np.asarray(convert_containers(value))
         if array.dtype != object or (array.ndim == 0 and array.item() is value):
             return []
         value = array.ravel().tolist()
-    item_types = set(map(type, value))
-    if item_types <= PLAIN_TYPES:
-        return []
-    if item_types <= SEQUENCE_TYPES and PLAIN_TYPES.issuperset(map(type, chain(*value))):
-        return []
-    if item_types == {np.ndarray} and not any(item.dtype.hasobject for item in value):
+    if PLAIN_TYPES.issuperset(map(type, value)):  # faster than the search below
         return []
     return [
         rational

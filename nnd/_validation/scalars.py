@@ -89,6 +89,11 @@ def validate_integer(
     return int(value)
 
 
+def validate_optional_integer(name: str, value: Any, min_value: int = 1) -> int | None:
+    """Return None if `value` is None, and otherwise `validate_integer(name, value, min_value)`."""
+    return None if value is None else validate_integer(name, value, min_value)
+
+
 def validate_transfer(transfer: Any) -> float:
     """Return the negative output of the transfer function named `transfer`.
 

@@ -10,7 +10,7 @@ from .._numerics.display_precision import find_display_precision
 from .._numerics.weights import Weights, compute_net_inputs
 from .._pickles import register_stored_class
 from .._utils.arrays import ArrayLike, FloatArray, IntArray, make_read_only_view
-from .._utils.formatting import format_count, format_error_count, format_matrix
+from .._utils.formatting import format_count, format_matrix, format_proportion
 from .._utils.warnings import ConvergenceWarning, issue_warning
 from .._validation import DataLayout, parameters, scalars
 from .._validation.dataframes import check_label_order
@@ -23,10 +23,7 @@ INITIAL_WEIGHT_STD = 0.01
 def _compute_activations(w: FloatArray, b: float, x: FloatArray) -> FloatArray:
     """Return tanh(`x` `w` + `b`), with one element for each row of `x`."""
     with np.errstate(under="ignore"):
-        activations: FloatArray = np.tanh(
-            compute_net_inputs(Weights(w[None], np.array([[b]])), x)[:, 0]
-        )
-    return activations
+        return np.tanh(compute_net_inputs(Weights(w[None], np.array([[b]])), x)[:, 0])
 
 
 def _compute_log_loss(activations: FloatArray, y: FloatArray) -> float:
@@ -198,7 +195,7 @@ def batch_perceptron(
     if not result.converged:
         issue_warning(
             f"Stopped after {format_count(epochs, 'epoch')}: "
-            f"{format_error_count(result.errors, len(y))}. "
+            f"{format_proportion(result.errors, len(y), 'misclassified')}. "
             "If nnd.separability(x, y) is true, increase epochs.",
             ConvergenceWarning,
         )

@@ -6,10 +6,9 @@ import numpy as np
 
 from .._history import Replay
 from .._model import Model, ModelSnapshot
-from .._numerics.activation import Activation
 from .._numerics.arithmetic import OVERFLOW_MESSAGE
 from .._numerics.display_precision import find_display_precision
-from .._numerics.estimates import compute_positive_mask
+from .._numerics.estimates import compute_outputs
 from .._numerics.weights import Weights, compute_net_inputs
 from .._pickles import register_stored_class
 from .._problem import TrainingProblem
@@ -17,13 +16,15 @@ from .._result.message import CYCLE_TEXT, format_shuffling_hint
 from .._rule_options import R_OPTIONS
 from .._training import train_network
 from .._utils.arrays import ArrayLike, FloatArray
-from .._utils.formatting import DEFAULT_DIGITS, format_count, format_error_count, format_matrix
+from .._utils.formatting import DEFAULT_DIGITS, format_count, format_matrix, format_proportion
 from .._utils.warnings import ConvergenceWarning, issue_warning
 from .._validation import DataLayout, parameters, scalars
 from .._validation.dataframes import check_columns
 from .._validation.samples import validate_single_neuron_data
 
 REPORT_INTERVAL_PASSES = 20
+# The threshold rule is the textbook rule with a fixed bias, and an output of 0 at n = 0.
+THRESHOLD_OPTIONS = R_OPTIONS._replace(output_at_zero=0.0, learns_bias=False)
 
 
 def _prepend_constant_input(X: FloatArray) -> FloatArray:
@@ -94,9 +95,8 @@ class ThresholdPerceptron(Model):
 
     def forward(self, x: ArrayLike) -> float:
         """Return the output, 0 or 1, for one sample `x` that starts with the constant -1."""
-        neuron = Weights(self._validate_vector("w", self.w)[None], np.zeros((1, 1)))
         return float(
-            compute_net_inputs(neuron, self._validate_vector("x", x)[None]).item() > self.threshold
+            compute_net_inputs(self._build_neuron(), self._validate_vector("x", x)[None]).item() > 0
         )
 
     def backward(self, t: float, y: float, x: ArrayLike) -> None:
@@ -135,24 +135,24 @@ class ThresholdPerceptron(Model):
             layout = replace(self._layout, p=layout.p, t=layout.t)
         problem = TrainingProblem(
             _prepend_constant_input(inputs),
-            1 - targets,
-            self._build_negated_neuron(),
-            R_OPTIONS._replace(alpha=self.learning_rate, learns_bias=False),
+            targets,
+            self._build_neuron(),
+            THRESHOLD_OPTIONS._replace(alpha=self.learning_rate),
         )
         run = train_network(problem, max_passes=self.n_iter)
-        self.w, self._layout, self._samples = 0.0 - run.weights.W[0], layout, (inputs, targets)
+        self.w, self._layout, self._samples = run.weights.W[0] + 0.0, layout, (inputs, targets)
         if self.verbose:
             replay = Replay(run)
             for pass_number in range(
                 REPORT_INTERVAL_PASSES, self.n_iter + 1, REPORT_INTERVAL_PASSES
             ):
                 [weights] = replay.compute_weights([pass_number * Q])
-                digits = find_display_precision(weights, problem.p)
-                print(f"Pass {pass_number}: w = {format_matrix(-weights.W, digits)}")
+                digits = find_display_precision(weights, problem.p, problem.options.activation)
+                print(f"Pass {pass_number}: w = {format_matrix(weights.W, digits)}")
         if run.stop_reason:
             sentences = (
                 f"Stopped after {format_count(self.n_iter, 'pass')}:",
-                f"{format_error_count(run.misclassified_count, Q)}.",
+                f"{format_proportion(run.misclassified_count, Q, 'misclassified')}.",
                 format_shuffling_hint(problem),
                 f"{CYCLE_TEXT.capitalize()}."
                 if run.has_cycle
@@ -170,33 +170,24 @@ class ThresholdPerceptron(Model):
 
     def _compute_outputs(self, X: FloatArray) -> FloatArray:
         """Return the Q×1 outputs for the rows of `X`, which exclude the constant input -1."""
-        return np.where(
-            compute_positive_mask(self._build_negated_neuron(), _prepend_constant_input(X)),
-            0.0,
-            1.0,
+        return compute_outputs(
+            self._build_neuron(), _prepend_constant_input(X), THRESHOLD_OPTIONS.activation
         )
 
     def _get_snapshot(self) -> ModelSnapshot:
         """Return the equivalent W and b, the data layout and the training samples, for plotting."""
-        w = self._validate_vector("w", self.w)[None]
-        neuron = Weights(w[:, 1:], -w[:, :1] - self.threshold)
+        W, b, _ = self._build_neuron()
         return ModelSnapshot(
-            weights=neuron,
-            activation=Activation(output_at_zero=0.0),
+            weights=Weights(W[:, 1:], b - W[:, :1]),
+            activation=THRESHOLD_OPTIONS.activation,
             compute_outputs=self._compute_outputs,
             layout=self._layout,
             samples=self._samples,
         )
 
-    def _build_negated_neuron(self) -> Weights:
-        """Return the weights of a hardlim neuron whose output is the complement of this model's.
-
-        -w·x + threshold >= 0 is the complement of w·x > threshold, and negation is exact. The
-        threshold rule therefore equals the textbook rule on complemented targets with a constant b.
-        """
-        return Weights(
-            -self._validate_vector("w", self.w)[None], np.array([[self.threshold]], float)
-        )
+    def _build_neuron(self) -> Weights:
+        """Return `w` and the bias -`threshold`. Then n > 0 precisely where w·x > `threshold`."""
+        return Weights(self._validate_vector("w", self.w)[None], np.array([[0.0 - self.threshold]]))
 
     def _validate_vector(self, name: str, value: ArrayLike) -> FloatArray:
         """Return `value` as a 1-D float64 copy, or raise ValueError that names the argument `name`.
@@ -211,7 +202,9 @@ class ThresholdPerceptron(Model):
         digits = DEFAULT_DIGITS
         if self._samples:
             digits = find_display_precision(
-                self._build_negated_neuron(), _prepend_constant_input(self._samples[0])
+                self._build_neuron(),
+                _prepend_constant_input(self._samples[0]),
+                THRESHOLD_OPTIONS.activation,
             )
         threshold = format_matrix(np.array([[self.threshold]]), digits)
         w = format_matrix(self.w[None], digits)

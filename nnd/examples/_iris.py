@@ -33,16 +33,6 @@ def iris() -> Iris:
     return Iris(cells[1:, :4].astype(float), cells[1:, 4], tuple(cells[0, :4].tolist()))
 
 
-def standardize_columns(measurements: FloatArray) -> FloatArray:
-    """Return `measurements` with mean 0 and standard deviation 1 in each column.
-
-    The standard deviation has n - 1 degrees of freedom, as in R's `scale`.
-    """
-    centered = measurements - measurements.mean(axis=0)
-    scaled: FloatArray = centered / measurements.std(axis=0, ddof=1)
-    return scaled
-
-
 def build_batch_problem(rows: slice, columns: list[int]) -> tuple[FloatArray, IntArray]:
     """Return the inputs and labels `(x, y)` for the batch rule, from the iris data.
 
@@ -51,4 +41,5 @@ def build_batch_problem(rows: slice, columns: list[int]) -> tuple[FloatArray, In
     """
     measurements, species, _ = iris()
     labels = np.where(species[rows] == species[rows][0], 1, -1)
-    return standardize_columns(measurements[rows][:, columns]), labels
+    x = measurements[rows][:, columns]
+    return (x - x.mean(axis=0)) / x.std(axis=0, ddof=1), labels  # n - 1, as in R's `scale`

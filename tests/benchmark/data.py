@@ -29,6 +29,19 @@ def generate_classes(Q, R, class_count, separation):
     return rng.normal(size=(Q, R)) + separation * rng.normal(size=(class_count, R))[labels], labels
 
 
+def generate_word_counts(Q, R, class_count):
+    """Return `(p, labels)`: `Q` sparse samples of `R` inputs in 0 and 1, in `class_count` classes.
+
+    Each class has its own word frequencies. After two passes, many samples have tied classes.
+    """
+    rng = np.random.default_rng(0)
+    labels, frequencies = (
+        rng.integers(class_count, size=Q),
+        rng.exponential(0.022, (class_count, R)),
+    )
+    return (rng.random((Q, R)) < frequencies[labels]) * 1.0, labels
+
+
 def load_iris_sepals():
     """Return `(p, t)`: the sepal sizes of setosa (target 1) and versicolor (target 0)."""
     measurements, species, _ = nnd.examples.iris()

@@ -17,7 +17,7 @@ from sklearn.linear_model import Perceptron
 
 import nnd
 
-from .data import generate_classes, generate_separable_data, load_iris_sepals
+from .data import generate_classes, generate_separable_data, generate_word_counts, load_iris_sepals
 from .measuring import (
     format_duration,
     format_ratio,
@@ -186,12 +186,20 @@ def benchmark_predict():
     p, labels = generate_classes(100_000, 20, 5, 0.3)
     problems["100,000 × 20 nested lists, 5 classes"] = p.tolist(), labels
     problems["100,000 × 20, targets 0 and 1"] = generate_separable_data(100_000, 20, 0.1)
+    problems["50,000 × 300 word counts, 20 classes"] = generate_word_counts(50_000, 300, 20)
+    p, labels = generate_classes(8_000, 40, 80, 1.0)
+    problems["8,000 × 40, 80 classes as text"] = p, np.char.add("class ", labels.astype(str))
+    problems["1,000,000 × 10, 100 classes"] = generate_classes(1_000_000, 10, 100, 3.0)
+    scored_names = "digits", "100,000 × 20 float64", "20,000 × 200 float64, 100", "8,000"
     for name, (p, labels) in problems.items():
         ans = nnd.perceptron(p, labels, classes="auto" if "classes" in name else None, max_passes=2)
         peer = Perceptron(shuffle=False, tol=None, max_iter=2).fit(p, labels)
         calls = {"predict": (partial(ans.predict, p), partial(peer.predict, p))}
-        if name.startswith(("digits", "100,000 × 20 float64", "20,000 × 200 float64, 100")):
+        if name.startswith((*scored_names, "1,000,000")):
             calls["score"] = partial(ans.score, p, labels), partial(peer.score, p, labels)
+        if name.startswith("1,000,000"):
+            calls["evaluate"] = partial(ans.evaluate, p, labels), None
+        if name.startswith(scored_names):
             calls["net_input"] = partial(ans.net_input, p), partial(peer.decision_function, p)
         for method, (function, baseline) in calls.items():
             print_measurement(f"`{method}`, {name}", function, "scikit-learn", baseline)
@@ -220,6 +228,19 @@ def benchmark_exact_arithmetic():
         exact_call = partial(getattr(nnd.Network(W, 0), method), inputs)
         float_call = partial(
             getattr(nnd.Network(np.add(W, 0.5), 0, exact=False), method), ordinary_inputs
+        )
+        print_comparison(f"Exact `{method}`, {name}", exact_call, "Floating point", float_call)
+
+    tied_inputs = np.column_stack([np.ones((20_000, 2)), rng.normal(size=(20_000, 48))])
+    ratios = np.divide(*rng.integers(1, 10**5, (2, 100, 40_000)))
+    for name, method, W, inputs in (
+        ("20,000 ties beside 48 unused inputs", "predict", [0.1, 0.7] + [0] * 48, tied_inputs),
+        ("100 × 4,000 unrelated ratios", "net_input", np.ones(4_000), ratios[:, :4_000]),
+        ("100 × 40,000 unrelated ratios", "net_input", np.ones(40_000), ratios),
+    ):
+        exact_call, float_call = (
+            partial(getattr(nnd.Network(W, -0.8, exact=exact), method), inputs)
+            for exact in (True, False)
         )
         print_comparison(f"Exact `{method}`, {name}", exact_call, "Floating point", float_call)
 

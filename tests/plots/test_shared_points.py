@@ -90,7 +90,7 @@ def test_layer_order_matches_network_in_each_panel_and_frame(input_count):
     assert [list(get_concentric_markers(ax, p[1])) for ax in iter_frames(animation)][1:] == expected
 
 
-def test_presented_marker_encloses_stack():
+def test_presented_marker_encloses_concentric_markers():
     ax = nnd.perceptron_plot(call_without_warning(nnd.perceptron, P[:, :2], T), step=2)
     assert ax.lines[-3].get_xydata().tolist() == [[1, 0]]  # before the two lines through the origin
     assert (
@@ -139,7 +139,7 @@ def test_callout_is_drawn_for_more_than_two_classes(class_count, input_count):
 
 
 @pytest.mark.parametrize(("point_count", "expected"), [(11, 12), (12, 1)])
-def test_callouts_are_limited_to_largest_stacks(point_count, expected):
+def test_callouts_are_limited_to_largest_marker_sets(point_count, expected):
     p = [*np.repeat(range(point_count), 3), *[-1] * 5]
     ax = nnd.perceptron_plot(None, p=p, t=[*"abc" * point_count, *"abcde"], classes="auto")
     points = {line.get_xdata()[0] for line in ax.lines if line.get_gid() == "callout"}
@@ -154,7 +154,7 @@ def test_shared_point_is_circled_when_error_markers_are_subsampled():
     assert (len(points), p[0].tolist() in points) == (200, True)
 
 
-def test_duplicates_of_one_class_are_not_stacked():
+def test_duplicates_of_one_class_get_no_concentric_markers():
     ax = nnd.perceptron_plot(nnd.perceptron(GATE * 2, AND * 2))
     assert get_sample_points(ax)["t = 1"] == [[1, 1]] * 2
     assert "classes at one point" not in get_legend_labels(ax)

@@ -117,3 +117,14 @@ def test_row_whose_float32_sum_overflows_is_recomputed():
         bounds = [bound for _, _, bound in estimates.estimate_net_inputs(weights, p)]
     assert np.isinf(np.concatenate(bounds)).all()
     assert not nnd.Network(W, 0, exact=False).predict(p).any()
+
+
+@pytest.mark.parametrize("dtype", [float, np.uint8])
+def test_tied_classes_of_word_counts_give_the_first_without_an_ordered_sum(dtype, monkeypatch):
+    rng = np.random.default_rng(0)
+    p, W = (rng.random((3000, 60)) < 0.03).astype(dtype), rng.integers(-2, 3, (20, 60))
+    b = np.append(0, rng.integers(-2, 0, 19))  # `build_classifier` then makes no update
+    classifier, n = build_classifier(W, b), p @ W.T + b
+    assert ((n == n.max(axis=1, keepdims=True)).sum(axis=1) > 1).mean() > 0.1
+    monkeypatch.delattr("nnd._numerics.weights.compute_dots")
+    assert classifier.predict(p).tolist() == n.argmax(axis=1).tolist()

@@ -12,6 +12,8 @@ import pytest
 
 import nnd
 
+from ..benchmark.data import generate_classes
+from ..benchmark.measuring import measure_peak_bytes
 from ..cases import AND, GATE, OR, call_without_warning
 
 FRAME = pd.DataFrame(GATE, columns=["x", "y"])
@@ -70,7 +72,10 @@ def test_score_takes_labels_after_training_on_labels():
     assert ans.score(ans.p, ans.t) == is_correct.mean()
     table = ans.evaluate(measurements, species)
     assert table.correct == ans.steps[-1].correct < is_correct.sum()
-    assert f"and the predicted label on {(~is_correct).sum()}." in str(table)
+    assert str(table).splitlines()[-3:-1] == [
+        f"{is_correct.sum()} of 150 labels are predicted correctly.",
+        f"Every neuron is correct on {table.correct} of 150 samples.",
+    ]
 
 
 def test_labels_that_equal_target_values_are_read_as_labels():
@@ -183,3 +188,40 @@ def test_ragged_targets_raise_value_error(classes):
 def test_rational_that_an_exact_network_would_round_raises_value_error(method):
     with pytest.raises(ValueError, match="convert p to float"):
         getattr(nnd.Network([1], -1), method)([Decimal("0.9999999999999999999999")], [0])
+
+
+def test_evaluation_of_labels_shows_them_and_agrees_with_score():
+    ans = nnd.perceptron([[2, 0], [0, 2], [-2, -2]], list("abc"), classes="auto")
+    table = ans.evaluate([[3, 1], [0, 2]], ["a", "c"])
+    header, *rows, label_note, neuron_note = str(table).splitlines()
+    assert [line.split()[-2:] for line in (header, *rows)] == [
+        ["label", "predicted"],
+        ["a", "a"],
+        ["c", "b"],
+    ]
+    assert (ans.score([[3, 1], [0, 2]], ["a", "c"]), table.correct) == (0.5, 0)
+    assert label_note == "1 of 2 labels is predicted correctly."
+    assert neuron_note == "Every neuron is correct on 0 of 2 samples."
+    assert str(ans.evaluate(ans.p, ans.t)).endswith("c\n3 of 3 labels are predicted correctly.")
+
+
+def test_target_vector_of_no_class_has_no_label_and_is_never_predicted():
+    ans = nnd.perceptron([[2, 0], [0, 2], [-2, -2]], list("abc"), classes="auto")
+    table = ans.evaluate([[2, 0]], [[1, 1, 1]])
+    assert [cell.strip() for cell in table.to_markdown().splitlines()[2].split("|")[-3:-1]] == [
+        "",
+        "a",
+    ]
+    assert ans.score([[2, 0]], [[1, 1, 1]]) == 0
+
+
+@pytest.mark.parametrize("label_type", [int, str])
+@pytest.mark.parametrize("method", ["score", "evaluate"])
+def test_many_classes_need_less_memory_than_the_inputs(method, label_type):
+    p, indices = generate_classes(200_000, 10, 100, 1.0)
+    p, labels = p.round(1), indices.astype(label_type)  # decimals add the search for ties
+    options = {"classes": "auto", "max_passes": 1}
+    ans = call_without_warning(nnd.perceptron, p[:3000], labels[:3000], **options)
+    assert measure_peak_bytes(lambda: getattr(ans, method)(p, labels)) < p.nbytes
+    assert ans.score(p, labels) == (ans.predict(p) == labels).mean()
+    assert ans.evaluate(p, labels).correct == ans.to_network().evaluate(p, labels).correct > 0

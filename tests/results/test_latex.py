@@ -19,6 +19,7 @@ from ..handouts import (
     compile_handouts,
     compile_latex,
     compile_slides,
+    generate_result,
     read_pdf_pages,
 )
 
@@ -32,8 +33,9 @@ requires_latex, requires_pandoc = (
     require_programs("pdflatex", "pdftotext"),
     require_programs("pandoc"),
 )
-HEADER_PATTERN = r"step +sample +p +n +a +t +e +new ?W +new ?b"
+HEADER_PATTERN = r"step +sample +pT? +n +a +t +e +new ?W +new ?b"
 LEARNING_RATE_NOTE = "Each update is multiplied by the learning rate, 2."
+STATUS_NOTE_PATTERN = r"Did not converge \(stopped at step \d+\)\."
 
 
 def compile_to_pages(body, packages="amsmath", **options):
@@ -76,10 +78,10 @@ def parse_step_rows(text):
 
 
 def read_word_boxes(name):
-    """Return a dict from each word in `name`.pdf to its bounding box (left, top, right, bottom)."""
+    """Return a dict from each word in `name`.pdf to its first box (left, top, right, bottom)."""
     html = subprocess.check_output(["pdftotext", "-bbox", f"{name}.pdf", "-"], encoding="utf-8")
     matches = re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)" yMax="(.*?)">(.*?)<', html)
-    return {word: tuple(map(float, box)) for *box, word in matches}
+    return {word: tuple(map(float, box)) for *box, word in reversed(matches)}
 
 
 def test_vectors_render_as_columns_and_weights_as_one_row_per_neuron():
@@ -260,7 +262,12 @@ def test_table_embedded_in_markdown_converts_to_pdf(output_format):
     text = "".join(read_pdf_pages("sheet"))
     assert parse_step_rows(text) == expected_rows
     words = set(
-        re.findall(r"[^\s\d-]+", re.sub(HEADER_PATTERN, "", text).replace(LEARNING_RATE_NOTE, ""))
+        re.findall(
+            r"[^\s\d-]+",
+            re.sub(f"{HEADER_PATTERN}|{STATUS_NOTE_PATTERN}", "", text).replace(
+                LEARNING_RATE_NOTE, ""
+            ),
+        )
     )
     assert words == {"Title", "Before.", "start", "After."}
 
@@ -307,16 +314,15 @@ def test_notebook_with_table_exports_to_pdf():
 @requires_latex
 def test_each_slide_has_table_header_and_no_overfull_box():
     assert "Overfull" not in compile_slides()
-    assert [bool(re.search(HEADER_PATTERN, page)) for page in read_pdf_pages("slides")] == [
-        True
-    ] * 6
+    header_counts = [len(re.findall(r"sample +p", page)) for page in read_pdf_pages("slides")]
+    assert header_counts == [1] * 19
 
 
 @requires_latex
 def test_solution_sheet_has_tables_and_plots_that_question_sheet_omits():
     assert not any("Overfull" in log for log in compile_handouts())
     questions, solutions = ("".join(read_pdf_pages(name)) for name in ("questions", "solutions"))
-    solutions = re.split("|".join(HANDOUT_PROBLEMS), solutions)[1:]
+    solutions = re.split("|".join(HANDOUT_PROBLEMS), solutions.partition("R = 1")[0])[1:]
     assert re.findall(r"Problem (\d)", questions) == list("123456")
     assert "neuron 1" not in questions
     for page, problem in zip(solutions, HANDOUT_PROBLEMS.values(), strict=True):
@@ -336,3 +342,58 @@ def test_evaluation_compiles_with_its_header_rows_and_count():
     assert re.search(r"sample +p +n +a +t +e\n", page)
     assert re.search(r"2 +. ?0.1 +0 +1 +1\n", page)
     assert "1 of 2 samples is classified correctly." in page
+
+
+@requires_latex
+@pytest.mark.parametrize("options", [{"by_epoch": True}, {"final_check": True}])
+def test_five_epochs_of_and_fit_one_tabular_on_one_page_without_graphicx(options):
+    ans = nnd.perceptron(GATE, AND, W_0=[0.3, -0.1], b_0=-0.2, bias="fixed", learning_rate=0.1)
+    latex = ans.table(**options).to_latex()
+    assert (latex.count(r"\begin{tabular}"), latex.count(r"$\mathbf{p}^T$")) == (1, 1)
+    [page] = compile_to_pages(latex, document_class="{article}")
+    row_count = len(re.findall(r"(?m)^ *\w+ +\d +\[\d, \d\] ", page))
+    assert row_count == (20 if "by_epoch" in options else 19)
+
+
+@requires_latex
+@pytest.mark.parametrize("denominator", [1, 3, 10, 100])
+def test_rows_are_no_wider_than_columns_with_the_default_column_gap(denominator):
+    body = ""
+    for R in range(2, 7):
+        latex = generate_result(R, 1, denominator).table().to_latex()
+        rows = re.search(r"(?s)\\begin{lrbox}.*?\\end{lrbox}", latex)[0]
+        rows = re.sub(r"\\multicolumn.*\n", "", rows)
+        columns = re.sub(r".*(?=\\begin{tabular})", "", rows)
+        for pattern, separator in (
+            (r"(?m)(?<=\d & )\$\[(.*?)\]\$", r" \\ "),
+            (r"\$\[(.*?)\]\$", " & "),
+        ):
+            columns = re.sub(
+                pattern,
+                lambda match, separator=separator: (
+                    rf"$\begin{{bmatrix}}{match[1].replace(', ', separator)}\end{{bmatrix}}$"
+                ),
+                columns,
+            )
+        body += "".join(f"{box}\\typeout{{width=\\the\\wd0}}" for box in (rows, columns))
+    widths = np.array(re.findall(r"width=([\d.]+)", compile_latex("sheet", f"{body}~")), float)
+    assert len(widths) == 10
+    assert (widths[0::2] <= widths[1::2]).all()
+
+
+@requires_latex
+@pytest.mark.parametrize("by_epoch", [False, True])
+@pytest.mark.parametrize(("R", "S"), [(5, 1), (2, 3), (6, 4)])
+def test_slide_of_six_steps_is_one_tabular_that_ends_within_the_frame(R, S, by_epoch):
+    latex = generate_result(R, S, 3).table(max_rows=6, by_epoch=by_epoch).to_latex()
+    assert latex.count(r"\begin{tabular}") == 1
+    frame = rf"\begin{{frame}}{{Title}}\scriptsize {latex}\end{{frame}}"
+    [page] = compile_to_pages(frame, document_class=BEAMER_CLASS)
+    assert "learning rate" in page  # the notes follow the final weights
+
+
+@pytest.mark.parametrize(("step_count", "tabular_count"), [(9, 1), (10, 2)])
+def test_tall_table_is_split_only_above_ten_rows(step_count, tabular_count):
+    t = np.tile([[0], [1], [1], [0]], 3)
+    ans = call_without_warning(nnd.perceptron, GATE, t, max_iter=step_count)
+    assert ans.table().to_latex().count(r"\begin{tabular}") == tabular_count

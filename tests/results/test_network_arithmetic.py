@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import nnd
-from nnd._numerics.estimates import compute_positive_mask
 from nnd._numerics.rationals import find_common_denominator, find_denominators, recover_fractions
 
 from ..cases import AND, GATE
@@ -147,7 +146,7 @@ def test_error_bound_covers_every_row_in_any_layout(layout):
     expected = [
         reference_loop.compute_outputs([w.tolist()], [0.0], row) for row in p.astype(float).tolist()
     ]
-    assert compute_positive_mask(nnd.Network(w, 0)._weights, p).tolist() == expected
+    assert nnd.Network(w, 0).predict(p)[:, None].tolist() == expected
 
 
 def test_products_beyond_float64_integers_are_summed_exactly():
@@ -170,3 +169,51 @@ def test_net_input_that_underflows_keeps_its_exact_sign(weight, row_count):
     p, signs = np.tile([-5e-324, 0, 5e-324], row_count), [-1, 0, 1] * row_count
     network = nnd.Network([weight], 0, "hardlims", output_at_zero=0)
     assert network.predict(p).tolist() == np.sign(network.net_input(p)).tolist() == signs
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32, np.int64, np.uint8, bool])
+@pytest.mark.parametrize("scale", [1, 2**47 + 1, 2**51 + 1, 0.1])
+def test_net_input_of_integers_has_the_bits_of_the_ordered_sum(dtype, scale, monkeypatch):
+    """With the larger scales the sums are rounded, and with 0.1 the weights are not integers."""
+    monkeypatch.setattr("nnd._utils.arrays.CHUNK_SIZE", 2000)
+    rng = np.random.default_rng(0)
+    W, p = rng.integers(-3, 4, (3, 20)) * float(scale), rng.integers(0, 3, (400, 20)).astype(dtype)
+    W[2], p[0] = -abs(W[2]) - 1, 0  # every product is -0
+    if dtype is float:
+        p[-1, :3] = 0.1, 0.7, 0.3
+    for b in [1.0, 0.0, 0.0], [1.0, 0.0, -0.0]:
+        for rows in p, p[:-1]:
+            network = nnd.Network(W, b, exact=False)
+            expected = np.array(
+                [
+                    list(
+                        map(reference_loop.compute_net_input, W.tolist(), b, [row] * 3, strict=True)
+                    )
+                    for row in rows.astype(float).tolist()
+                ]
+            )
+            assert network.net_input(rows).tobytes() == expected.tobytes()
+            assert (network.predict(rows) == (expected >= 0)).all()
+
+
+@pytest.mark.parametrize("used_columns", [[0, 1], [48, 49]])
+def test_ties_beside_unused_measurements_need_no_python_integers(used_columns, monkeypatch):
+    p, W = np.random.default_rng(0).normal(size=(500, 50)), np.zeros(50)
+    p[:, used_columns], W[used_columns] = 1, [0.1, 0.7]
+    monkeypatch.delattr("nnd._numerics.rationals.recover_ratios")
+    network = nnd.Network(W, -0.8)
+    assert network.predict(p).all()
+    assert not network.net_input(p).any()
+
+
+@pytest.mark.parametrize(("prime_count", "is_short"), [(3, True), (4, False), (6, False)])
+def test_row_is_short_only_if_its_common_denominator_fits_in_int64(prime_count, is_short):
+    primes = np.array([99991, 99989, 99971, 99961, 99929, 99923][:prime_count])
+    numerators = np.random.default_rng(0).integers(1, 99_000, (200, prime_count))
+    p, W = numerators / primes, np.arange(1, prime_count + 1)
+    exact_n = (recover_fractions(p) @ W.astype(object)).astype(float).tolist()
+    float_n = nnd.Network(W, 0, exact=False).net_input(p).tolist()
+    assert exact_n != float_n
+    assert nnd.Network(W, 0).net_input(p).tolist() == (exact_n if is_short else float_n)
+    tie_network = nnd.Network([*W, *-W], 0)
+    assert not tie_network.net_input(np.hstack([p, p])).any()

@@ -44,7 +44,7 @@ def test_exact_ties_and_small_values_are_not_marked():
 def test_rounding_error_in_zero_weight_is_displayed_as_zero():
     ans = call_without_warning(nnd.perceptron, [[0.1], [0.2]], [0, 0], W_0=[0.3], b_0=5, max_iter=2)
     assert ans.W[0, 0] != 0
-    assert str(ans.table()).split()[-2:] == ["0", "3"]
+    assert parse_cells(ans.table())[2][-2:] == ["0", "3"]
 
 
 def test_long_tables_show_head_and_tail():
@@ -230,10 +230,10 @@ def test_displayed_weights_are_exact_after_a_million_steps(S):
         ].tolist()
 
 
-def test_displayed_bias_stays_zero_if_bias_is_false():
+def test_bias_column_is_omitted_if_bias_is_false():
     p = [[1 / 3, 1], [1, -2 / 3]]
     table_rows = parse_cells(nnd.perceptron(p, [0, 0], bias=False, exact=False).table())
-    assert [row[-2:] for row in table_rows[1:]] == [["[-1/3, -1]", "0"], ["[-4/3, -1/3]", "0"]]
+    assert [row[-1] for row in table_rows] == ["[0, 0]", "[-1/3, -1]", "[-4/3, -1/3]"]
 
 
 def test_tie_notes_are_omitted_when_weights_exceed_exact_replay_range():

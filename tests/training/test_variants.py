@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nnd
-from nnd.examples._iris import standardize_columns
+from nnd.examples._iris import build_batch_problem
 
 from ..cases import GATE, OR, XOR, call_without_warning
 
@@ -54,8 +54,7 @@ def test_verbose_prints_every_twentieth_pass(capsys):
 
 
 def test_batch_rule_converges_on_iris_for_200_seeds():
-    measurements, species, _ = nnd.examples.iris()
-    x, y = standardize_columns(measurements[:100, :2]), np.where(species[:100] == "setosa", 1, -1)
+    x, y = build_batch_problem(slice(100), [0, 1])
     for seed in range(200):
         fit = nnd.batch_perceptron(x, y, rng=seed)
         assert (fit.converged, fit.error_rate) == (True, 0)

@@ -23,7 +23,7 @@ from ...examples._iris import IRIS_SAMPLE_COUNT, build_batch_problem
 from .. import MAX_COMPARISON_STEPS
 from ..r_numbers import R_OUTPUT_DIGITS, is_equal_at_15_digits
 from ..report import format_difference, format_named_matrix
-from .schema import BATCH_SCHEMA, THRESHOLD_SCHEMA, detect_schema
+from .schema import BATCH_SCHEMA, TEXTBOOK_SCHEMA, THRESHOLD_SCHEMA, detect_schema
 
 VARIANT_TOLERANCE = 1e-9  # cases of the threshold and batch rules are recorded to 15 digits
 
@@ -64,12 +64,7 @@ class Case:
         threshold rule, and a `BatchResult` for the batch rule.
         """
         with self._add_error_location():
-            schema = detect_schema(self.fields)
-            if schema is THRESHOLD_SCHEMA:
-                return _train_threshold_rule(self.fields)
-            if schema is BATCH_SCHEMA:
-                return _train_batch_rule(self.fields)
-            return _train_textbook_rule(self.fields)
+            return TRAINERS_BY_SCHEMA[detect_schema(self.fields)](self.fields)
 
     def check(self) -> None:
         """Raise AssertionError, showing both results, unless nnd's result equals R's.
@@ -244,3 +239,10 @@ def _train_batch_rule(case: dict[str, Any]) -> BatchResult:
         w_0=case["w_start"],
         b_0=case["b_start"],
     )
+
+
+TRAINERS_BY_SCHEMA = {
+    TEXTBOOK_SCHEMA: _train_textbook_rule,
+    THRESHOLD_SCHEMA: _train_threshold_rule,
+    BATCH_SCHEMA: _train_batch_rule,
+}

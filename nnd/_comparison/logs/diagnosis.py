@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..._history import Replay, TrainingRun, UpdateHistory
-from ..._numerics.error_bounds import compute_error_bound
 from ..._numerics.weights import Weights, compute_net_inputs
 from ..._problem import TrainingProblem
 from ..._rule_options import R_OPTIONS
 from ..._training import train_network
-from ..._utils.arrays import BoolArray, FloatArray
+from ..._utils.arrays import BoolArray, FloatArray, is_integral
 from ..r_numbers import is_equal_at_15_digits
 from .matching import compare_run
 from .result import Comparison
@@ -172,9 +171,6 @@ def _compute_tie_mask(weights: Weights, p: FloatArray) -> BoolArray:
     The net inputs are those of `weights` for the rows of `p`. If `weights` and `p` contain only
     integers, no rounding occurs and the mask is all False.
     """
-    has_fractions = (weights.to_augmented() % 1).any() or (p % 1).any()
-    term_sums = abs(p) @ abs(weights.W).T
-    error_bound = compute_error_bound(p.shape[1] + 1, 1.0, 1.0) * (term_sums + abs(weights.b.T))
-    is_near_zero = abs(compute_net_inputs(weights, p)) <= error_bound
-    is_tie: BoolArray = is_near_zero & (term_sums > 0) & has_fractions
-    return is_tie
+    if is_integral(weights.to_augmented()) and is_integral(p):
+        return np.zeros((len(p), len(weights.W)), bool)
+    return abs(compute_net_inputs(weights, p)) <= weights.compute_error_bounds(p).T

@@ -1,6 +1,6 @@
 """Concentric markers for the points at which samples of several classes coincide.
 
-A *stack* is the sequence of concentric markers at such a point. A network has one output at a
+A *marker set* is the sequence of concentric markers at such a point. A network has one output at a
 point, so at most one of the coincident classes is classified correctly. That class has the
 outermost marker. The error marker lies inside that marker, and encloses only the misclassified
 classes.
@@ -18,21 +18,16 @@ from .sample_groups import SampleGroup, group_samples
 from .style import MAX_ERROR_MARKERS, Style
 
 SQUARE_DIAGONAL = 1.42  # the largest diameter of any marker, relative to its matplotlib size
-MAX_GROWTH_STEPS = 4  # a stack with more size increments divides this total among its layers
+MAX_GROWTH_STEPS = 4  # a set with more size increments divides this total among its layers
 
 
 @dataclass(frozen=True)
-class Stack:
+class MarkerSet:
     """One sequence of concentric markers, and the points at which it is drawn."""
 
     sample_indices: IntArray  # one row of `PlotData.p` for each point
     layers: list[SampleGroup | None]  # innermost first; None is the error marker
     sizes: list[float]  # of each layer's marker, in points
-
-    @property
-    def class_count(self) -> int:
-        """The number of classes at each of the points."""
-        return len(self.layers) - self.layers.count(None)
 
 
 def find_coincident_samples(plot_data: PlotData, style: Style) -> BoolArray:
@@ -67,11 +62,11 @@ def select_error_marker_samples(
     return selected_indices
 
 
-def build_concentric_markers(plot_data: PlotData, style: Style) -> list[Stack]:
+def build_concentric_markers(plot_data: PlotData, style: Style) -> list[MarkerSet]:
     """Return the concentric markers for the coincident samples of `plot_data`, sized by `style`.
 
-    Points belong to the same `Stack` if they have the same classes, the same misclassified classes,
-    and either all have an error marker or none has.
+    Points belong to the same `MarkerSet` if they have the same classes, the same misclassified
+    classes, and either all have an error marker or none has.
     """
     is_coincident = find_coincident_samples(plot_data, style)
     if not is_coincident.any():
@@ -97,13 +92,13 @@ def build_concentric_markers(plot_data: PlotData, style: Style) -> list[Stack]:
     for point, layer_indices in layers_by_point.items():
         samples_by_layers[tuple(layer_indices)].append(sample_by_point[point])
     inner_size = style.compute_inner_marker_size(len(layers_by_point))
-    stacks = []
+    marker_sets = []
     for group_indices, sample_indices in samples_by_layers.items():
         layers = [None if index is None else groups[index] for index in group_indices]
-        stacks.append(
-            Stack(np.array(sample_indices), layers, _compute_marker_sizes(layers, inner_size))
+        marker_sets.append(
+            MarkerSet(np.array(sample_indices), layers, _compute_marker_sizes(layers, inner_size))
         )
-    return stacks
+    return marker_sets
 
 
 def _compute_marker_sizes(layers: list[SampleGroup | None], inner_size: float) -> list[float]:
@@ -122,14 +117,14 @@ def _compute_marker_sizes(layers: list[SampleGroup | None], inner_size: float) -
 
 
 def get_outer_marker_size(
-    stacks: list[Stack], plot_data: PlotData, point: Sequence[float] | FloatArray
+    marker_sets: list[MarkerSet], plot_data: PlotData, point: Sequence[float] | FloatArray
 ) -> float:
     """Return the size, in points, of the outermost concentric marker at the input `point`.
 
-    `stacks` are the concentric markers of the samples of `plot_data`. Return 0 if none is at
+    `marker_sets` are the concentric markers of the samples of `plot_data`. Return 0 if none is at
     `point`.
     """
-    for stack in stacks:
-        if (plot_data.p[stack.sample_indices] == point[: plot_data.R]).all(axis=1).any():
-            return stack.sizes[-1]
+    for marker_set in marker_sets:
+        if (plot_data.p[marker_set.sample_indices] == point[: plot_data.R]).all(axis=1).any():
+            return marker_set.sizes[-1]
     return 0

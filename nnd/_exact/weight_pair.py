@@ -101,8 +101,10 @@ class WeightPair:
 
     def describe_run_ties(self, tied_steps: list[int], p: FloatArray) -> list[str]:
         """Return notes on `tied_steps`, and on ties of these final weights at the inputs `p`."""
-        final_notes = self.describe_sample_ties("The final check of sample", p)
-        return self.describe_ties("Step", tied_steps) + final_notes
+        return [
+            *self.describe_ties("Step", tied_steps),
+            *self.describe_sample_ties("The final check of sample", p),
+        ]
 
     def describe_ties(self, noun: str, numbers: list[int]) -> list[str]:
         """Return a list with a note such as "Step 3: rounding decided a tie", or [] for no ties.

@@ -1,7 +1,5 @@
 """The table of a network's outputs and errors on a set of samples."""
 
-import re
-
 import numpy as np
 
 from .._exact.weight_pair import WeightPair
@@ -18,7 +16,10 @@ from .table import Table
 
 EVALUATION_HEADER = ("sample", "p", "n", "a", "t", "e")
 LABEL_HEADER = (*EVALUATION_HEADER, "label", "predicted")
-CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+# A label stays on one line: each control character or line separator becomes its escape sequence.
+CONTROL_ESCAPES = {
+    code: repr(chr(code))[1:-1] for code in (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)
+}
 
 
 @register_stored_class
@@ -62,8 +63,8 @@ def build_evaluation(
         predicted = select_classes(encoding, weights, activation, p)
         names = encoding.to_class_names()
         for record, target, index in zip(records, t.tolist(), predicted[q], strict=True):
-            record["label"] = _format_label(names.get(tuple(target), ""))
-            record["predicted"] = _format_label(str(encoding.labels[index]))
+            record["label"] = names.get(tuple(target), "").translate(CONTROL_ESCAPES)
+            record["predicted"] = str(encoding.labels[index]).translate(CONTROL_ESCAPES)
         label_count = int(targets.match_classes(encoding, predicted).sum())
         notes = [format_proportion(label_count, Q, "predicted correctly.", "label")]
         if correct_count != label_count:
@@ -74,8 +75,3 @@ def build_evaluation(
     notes += describe_activation(activation) + omission_notes
     notes += [f"* {note}" for note in pair.describe_sample_ties("Sample", p)]
     return Evaluation(header, rows, notes, correct_count)
-
-
-def _format_label(label: str) -> str:
-    """Return `label` on one line, with each control character as its Python escape sequence."""
-    return CONTROL_CHARACTER.sub(lambda match: repr(match[0])[1:-1], label)

@@ -83,9 +83,9 @@ def map_chunks[T](function: Callable[[slice], T], row_count: int, row_size: int)
     warnings are disabled, so `function` must check for non-finite results itself.
     """
     chunks = split_into_chunks(row_count, row_size)
+    if len(chunks) < 2 * MIN_CHUNKS_PER_THREAD:
+        return map_in_threads(function, chunks, 1)
     # Threads that work on adjacent chunks would contend for the same memory pages.
     groups = list(batched(chunks, MIN_CHUNKS_PER_THREAD, strict=False))
-    results = map_in_threads(
-        lambda group: list(map(function, group)), groups, len(chunks) // MIN_CHUNKS_PER_THREAD
-    )
+    results = map_in_threads(lambda group: list(map(function, group)), groups, len(groups))
     return list(chain.from_iterable(results))

@@ -11,7 +11,7 @@ from nnd._training import stopping_criteria
 
 from ..benchmark.measuring import measure_peak_bytes
 from ..cases import AND, GATE, XOR, call_without_warning
-from ..training.test_conventions import (
+from ..training.reference_conventions import (
     compute_reference_outputs,
     for_each_convention,
     iter_reference_steps,

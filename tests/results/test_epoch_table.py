@@ -10,7 +10,7 @@ import nnd
 from nnd._utils import arrays
 
 from ..cases import AND, GATE, XOR, call_without_warning, train_recorded_case
-from ..training.test_conventions import (
+from ..training.reference_conventions import (
     compute_reference_outputs,
     for_each_convention,
     iter_reference_steps,

@@ -68,8 +68,9 @@ def build_evaluation(
         label_count = int(targets.match_classes(encoding, predicted).sum())
         notes = [format_proportion(label_count, Q, "predicted correctly.", "label")]
         if correct_count != label_count:
-            samples = format_count(Q, "sample")
-            notes.append(f"Every neuron is correct on {correct_count:,} of {samples}.")
+            notes.append(
+                f"Every neuron is correct on {correct_count:,} of {format_count(Q, 'sample')}."
+            )
     header = LABEL_HEADER if encoding else EVALUATION_HEADER
     rows, omission_notes = arrange_rows(header, records, Q, "rows")
     notes += describe_activation(activation) + omission_notes

@@ -1,5 +1,6 @@
 """Decide when to stop a run that has not converged. The criteria never depend on elapsed time."""
 
+from itertools import pairwise
 lazy from hashlib import sha256
 
 import numpy as np
@@ -31,7 +32,7 @@ class StoppingCriteria:
         elif max_passes:
             self.limit_reason, self.max_steps = "max_passes", max_passes * Q
         self.uses_defaults = not (max_iter or max_passes)
-        self.has_cycle = False
+        self.has_cycle = False  # under the caller's limit
         self._checkpoint, self._seen_weights = b"", set[bytes]()
 
     def compute_step_limit(self, k: int, update_count: int) -> int:
@@ -80,10 +81,12 @@ class StoppingCriteria:
             self._seen_weights.update(serialized)
             self.has_cycle = len(self._seen_weights) < expected_count
             return None
-        for pass_number, weights in enumerate(serialized, first_pass):
-            if weights == self._checkpoint:
-                self.has_cycle = True
-                return pass_number - first_pass
-            if pass_number.bit_count() == 1:
-                self._checkpoint = weights
+        # Each segment ends after a pass whose number is a power of 2, or with the last pass.
+        exponents = (first_pass - 1).bit_length(), (first_pass + len(serialized) - 1).bit_length()
+        stops = [2**exponent + 1 - first_pass for exponent in range(*exponents)]
+        for start, stop in pairwise([0, *stops, None]):
+            if self._checkpoint in serialized[start:stop]:
+                return int(serialized.index(self._checkpoint, start))
+            if stop:
+                self._checkpoint = serialized[stop - 1]
         return None

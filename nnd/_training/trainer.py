@@ -26,9 +26,7 @@ from .stopping_criteria import StoppingCriteria
 from .workspace import Workspace
 
 MIN_BLOCK_STEPS = 48  # short, so that a cycle or a change in the update rate is detected early
-# A block is this many times as long as all previous ones together. With numba, the overhead of a
-# block dominates a short run. With numpy, a long block would delay the change to numba.
-NUMPY_GROWTH_FACTOR, NUMBA_GROWTH_FACTOR = 3, 7
+BLOCK_GROWTH_FACTOR = 3  # a block is this many times as long as all previous ones together
 MAX_BLOCK_STEPS = 2**16  # Ctrl-C and the progress line wait for the end of a block
 # Costs are in multiplications, and a step costs STEP_OVERHEAD more than its number of weights.
 STEP_OVERHEAD = 32
@@ -78,7 +76,7 @@ def train_network(
             stop_reason,
             error_count,
             neurons,
-            criteria.has_cycle,
+            criteria.has_cycle or stop_reason == "repeat",
         )
     else:
         run = TrainingRun(problem, history.updates, weights, max(history.get_last_update(), 1))
@@ -98,6 +96,7 @@ class _Trainer:
         typecode = "I" if criteria.max_steps < 2**32 else "q"
         self.updates = [array(typecode) for _ in range(len(self.x))]
         self.history = UpdateHistory(problem, self.updates)
+        self.max_block_length = _compute_max_block_length(self.Q, *self.x.shape)
         self.k = 0  # the number of steps taken
         self.has_converged = False  # whether the last Q steps made no update
         self.stop_reason: StopReason | None = None
@@ -107,10 +106,7 @@ class _Trainer:
     def run_block(self) -> None:
         """Train every neuron for one block of steps, then set `has_converged` and `stop_reason`."""
         previous_step, (S, D) = self.k, self.x.shape
-        uses_numpy = backend_selection.select_backend() is train_block_with_numpy
-        self.k = self._compute_block_last_step(
-            NUMPY_GROWTH_FACTOR if uses_numpy else NUMBA_GROWTH_FACTOR
-        )
+        self.k = self._compute_block_last_step()
         pass_count = self.criteria.count_searched_passes(previous_step, self.k)
         pass_end_weights = np.zeros((S, pass_count, D))
         step_count = self.k - previous_step
@@ -131,8 +127,7 @@ class _Trainer:
             # Adding 0.5 keeps the interval finite if there was no update.
             self.workspace.update_intervals[i] = step_count / (update_count + 0.5)
 
-        # Only the numba backend releases the GIL.
-        max_threads = 1 if uses_numpy else _compute_max_threads(len(active_neurons), step_count, D)
+        max_threads = _compute_max_threads(len(active_neurons), step_count, D)
         map_in_threads(train_one_neuron, active_neurons, max_threads)
 
         self.has_converged = self.k - self.history.get_last_update() >= self.Q
@@ -141,11 +136,11 @@ class _Trainer:
             if pass_end_weights.size:
                 self._search_for_cycle(pass_end_weights, previous_step // self.Q + 1)
 
-    def _compute_block_last_step(self, growth_factor: int) -> int:
-        """Return the last step of the next block, which adds up to `growth_factor` × `k` steps."""
-        length = max(MIN_BLOCK_STEPS, growth_factor * self.k)
+    def _compute_block_last_step(self) -> int:
+        """Return the last step of the next block."""
+        length = max(MIN_BLOCK_STEPS, BLOCK_GROWTH_FACTOR * self.k)
         step_limit = self.criteria.compute_step_limit(self.k, max(map(len, self.updates)))
-        length = min(length, _compute_max_block_length(self.Q, *self.x.shape), step_limit - self.k)
+        length = min(length, self.max_block_length, step_limit - self.k)
         if self.exact_range:
             safe_length = self.exact_range.count_safe_updates(self.x)
             if safe_length < min(length, MIN_BLOCK_STEPS):
@@ -177,10 +172,14 @@ class _Trainer:
 def _compute_max_threads(neuron_count: int, step_count: int, D: int) -> int:
     """Return the maximum number of threads that can speed up a block of `step_count` steps.
 
-    The block trains `neuron_count` neurons with `D` weights each.
+    The block trains `neuron_count` neurons with `D` weights each. The result is 1 for the numpy
+    backend, because only the numba backend releases the GIL.
     """
     neuron_cost = step_count * (D + STEP_OVERHEAD)
-    if neuron_cost < MIN_THREADED_NEURON_COST:
+    if (
+        neuron_cost < MIN_THREADED_NEURON_COST
+        or backend_selection.select_backend() is train_block_with_numpy
+    ):
         return 1
     return min(neuron_count, neuron_count * neuron_cost // MIN_COST_PER_THREAD)
 

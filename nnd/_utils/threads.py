@@ -51,6 +51,7 @@ def _call_and_store_error(function: Callable[[], None], errors: list[BaseExcepti
         errors.append(error)
 
 
+@np.errstate(all="ignore")
 def map_in_threads[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], max_threads: int
 ) -> list[Result]:
@@ -61,12 +62,11 @@ def map_in_threads[Item, Result](
     warnings are disabled, so `function` must check for non-finite results itself.
     """
     if max_threads < 2:
-        with np.errstate(all="ignore"):
-            return [function(item) for item in items]
+        return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
     queue, workers, errors = deque(enumerate(items)), list[Thread](), list[BaseException]()
 
-    @np.errstate(all="ignore")
+    @np.errstate(all="ignore")  # a new thread does not inherit this setting
     def process_queue() -> None:
         """Call `function` on items from `queue` until it is empty, and store each result."""
         try:

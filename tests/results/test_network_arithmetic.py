@@ -172,9 +172,9 @@ def test_net_input_that_underflows_keeps_its_exact_sign(weight, row_count):
 
 
 @pytest.mark.parametrize("dtype", [float, np.float32, np.int64, np.uint8, bool])
-@pytest.mark.parametrize("scale", [1, 2**47 + 1, 2**51 + 1, 0.1])
+@pytest.mark.parametrize("scale", [1, 2**49 + 1, 0.1])
 def test_net_input_of_integers_has_the_bits_of_the_ordered_sum(dtype, scale, monkeypatch):
-    """With the larger scales the sums are rounded, and with 0.1 the weights are not integers."""
+    """With the large scale the sums are rounded, and with 0.1 the weights are not integers."""
     monkeypatch.setattr("nnd._utils.arrays.CHUNK_SIZE", 2000)
     rng = np.random.default_rng(0)
     W, p = rng.integers(-3, 4, (3, 20)) * float(scale), rng.integers(0, 3, (400, 20)).astype(dtype)
@@ -192,6 +192,8 @@ def test_net_input_of_integers_has_the_bits_of_the_ordered_sum(dtype, scale, mon
                     for row in rows.astype(float).tolist()
                 ]
             )
+            uses_blas = scale == 1 and not np.signbit(b[2]) and not (rows % 1).any()
+            assert network._weights.has_integer_sums(rows) == uses_blas  # BLAS may round as R does
             assert network.net_input(rows).tobytes() == expected.tobytes()
             assert (network.predict(rows) == (expected >= 0)).all()
 

@@ -106,6 +106,17 @@ if VERSION >= (0, 5):
     FACTORIES["conventions"] = _collect_sign_function_objects
 
 
+def _collect_cycle_objects():
+    """Return a run on labels that cycles under a limit, its table by epoch and its evaluation."""
+    labels = list("abba")
+    ans = nnd.perceptron(GATE_DATAFRAME, labels, classes="auto", bias="fixed", max_passes=4)
+    return ans, ans.table(by_epoch=True), ans.evaluate(GATE, labels)
+
+
+if VERSION >= (0, 6):
+    FACTORIES["cycle"] = _collect_cycle_objects
+
+
 def collect_public_names():
     """Return `(values, iris)`, which are pickled by module path.
 

@@ -23,6 +23,7 @@ FIRST_RELEASE_BY_NAME = {
     "exact": "0.4.0",
     "weight_labels": "0.4.0",
     "conventions": "0.5.0",
+    "cycle": "0.6.0",
 }
 RELEASES = "0.1.0", "0.2.0", "0.3.0", "0.4.0", "0.5.0", "0.6.0"
 STORED_PICKLES = [

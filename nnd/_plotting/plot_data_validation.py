@@ -89,7 +89,7 @@ def _build_empty_model(p: Any, t: Any, classes: Any) -> ModelSnapshot:
         raise ValueError("p must contain the input vectors to plot when ans is None; got p=None.")
     if t is None:
         t = np.ones(len(np.atleast_1d(convert_to_real_array(Argument("p", p)))))
-    inputs, targets, layout = validate_training_data(p, t, None, classes)
+    inputs, targets, layout = validate_training_data(p, t, None, classes, allow_index_column=True)
     return ModelSnapshot(
         weights=Weights(inputs[:0], np.empty((0, 1))),
         activation=HARDLIM,

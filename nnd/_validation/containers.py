@@ -33,6 +33,13 @@ def get_library_name(value_type: type) -> str | None:
     return next((package for package in packages if package in LIBRARIES), None)
 
 
+def unwrap_narwhals(value: Any) -> Any:
+    """Return the object that `value` wraps if it is a narwhals object, and otherwise `value`."""
+    if get_library_name(value.__class__) == "narwhals" and hasattr(value, "to_native"):
+        return value.to_native()
+    return value
+
+
 def is_arrow_scalar(value: Any) -> bool:
     """Return whether `value` is a pyarrow scalar."""
     return hasattr(type(value), "as_py")
@@ -74,8 +81,7 @@ def convert_containers(value: Any, depth: int = 0) -> Any:
         if depth == MAX_LIST_DEPTH or not any(map(_is_container_type, set(map(type, value)))):
             return value
         return [convert_containers(item, depth + 1) for item in value]
-    if get_library_name(value.__class__) == "narwhals" and hasattr(value, "to_native"):
-        value = value.to_native()
+    value = unwrap_narwhals(value)
     if is_arrow_scalar(value):
         return value.as_py()
     if is_numeric_frame(value):

@@ -1,5 +1,6 @@
 """Checks of data frames' labels. Rows and columns are read by position, so labels must agree."""
 
+import re
 import reprlib
 from contextlib import suppress
 from itertools import product
@@ -7,9 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .containers import get_struct_fields
+from .containers import get_library_name, get_struct_fields, unwrap_narwhals
 
 type ColumnNames = tuple[str, ...] | None
+
+# pandas names the unnamed first column of a CSV file "Unnamed: 0", with a suffix such as ".1" if
+# the file has that name already. pyarrow names the index in a Parquet file "__index_level_0__".
+INDEX_COLUMN_PATTERN = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 
 def get_column_labels(p: Any) -> list[Any] | None:
@@ -38,6 +43,7 @@ def get_input_names(p: Any) -> ColumnNames:
 
     Integer labels do not count as names.
     """
+    p = unwrap_narwhals(p)
     names = get_column_labels(p)
     if names is None and hasattr(p, "name") and not hasattr(next(iter(p)), "__len__"):
         names = [p.name or None]  # a series of vectors has no name for each input
@@ -66,11 +72,31 @@ def _find_pandas_rows(value: Any) -> dict[int, Any]:
 
     A data frame in `value` is represented by its first column.
     """
+    value = unwrap_narwhals(value)
     is_list = isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) == 1
     if not (is_list and hasattr(next(iter(value)), "__len__")):
         return {}
-    rows = {index: row for index, row in enumerate(value) if hasattr(row, "iloc")}
+    if not any(map(get_library_name, set(map(type, value)))):  # fast path for the common case
+        return {}
+    native_rows = map(unwrap_narwhals, value)
+    rows = {index: row for index, row in enumerate(native_rows) if hasattr(row, "iloc")}
     return {index: row.iloc[:, 0] if row.ndim == 2 else row for index, row in rows.items()}
+
+
+def check_no_index_column(name: str, columns: ColumnNames) -> None:
+    """Raise ValueError if one of `columns` has the name that a file reader gives to a saved index.
+
+    polars and pyarrow give the first column of such a CSV file an empty name. `name` is the name of
+    the argument in the error message.
+    """
+    for position, column in enumerate(columns or ()):
+        is_unnamed_first_column = position == 0 and column == ""
+        if is_unnamed_first_column or INDEX_COLUMN_PATTERN.fullmatch(column):
+            raise ValueError(
+                f"{name} must contain only inputs; got the column {column!r}, which is how a file "
+                "reader names saved row numbers (an index). Drop that column, or rename it if it "
+                "really is an input."
+            )
 
 
 def check_columns(
@@ -88,6 +114,7 @@ def check_columns(
     """
     if not expected:
         return
+    p = unwrap_narwhals(p)
     for index, row in _find_pandas_rows(p).items():
         check_columns(f"{name}[{index}]", row, row.shape, expected, expected_source)
     actual = get_frame_columns(p)
@@ -113,6 +140,7 @@ def check_label_order(name: str, value: Any, *expected_orders: ColumnNames) -> N
     permutation of one of `expected_orders` but equal none of them. `name` is the name of the
     argument in the error message.
     """
+    value = unwrap_narwhals(value)
     labels = [validate_columns(name, value)]
     if hasattr(value, "iloc") and any(len(value) == len(order or ()) for order in expected_orders):
         labels.append(tuple(map(str, value.index)))
@@ -154,6 +182,8 @@ def check_index_order(p: Any, t: Any, names: tuple[str, str]) -> None:
 
     `names` are the names of the two arguments in the message.
     """
+    p_argument, t_argument = p, t
+    p, t = unwrap_narwhals(p), unwrap_narwhals(t)
     if not (hasattr(p, "iloc") and hasattr(t, "iloc")):
         return
     with suppress(TypeError):  # pandas cannot always compare pd.NA
@@ -170,7 +200,9 @@ def check_index_order(p: Any, t: Any, names: tuple[str, str]) -> None:
         return
     p_name, t_name = names
     position_hint = f"To pair their rows by position, pass {t_name}.to_numpy()."
-    index_hint = f"To pair them by index, pass {t_name}.loc[{p_name}.index]."
+    p_expression = p_name if p is p_argument else f"{p_name}.to_native()"
+    t_expression = t_name if t is t_argument else f"{t_name}.to_native()"
+    index_hint = f"To pair them by index, pass {t_expression}.loc[{p_expression}.index]."
     if not t.index.is_unique:
         index_hint = "To pair them by index, first make the index labels unique."
     reset_names = [

@@ -16,6 +16,7 @@ from .dataframes import (
     check_columns,
     check_index_order,
     check_label_order,
+    check_no_index_column,
     get_frame_columns,
     get_input_names,
     validate_columns,
@@ -44,6 +45,7 @@ def validate_training_data(
     label_hint: str = CLASS_LABEL_HINT,
     get_neuron_count: Callable[[], int | None] = lambda: None,
     rationals: Rationals | None = None,
+    allow_index_column: bool = False,
 ) -> tuple[FloatArray, FloatArray, DataLayout]:
     """Validate the training inputs `p` and targets `t`, and return `(inputs, targets, layout)`.
 
@@ -58,7 +60,8 @@ def validate_training_data(
 
     `get_neuron_count()` returns the number of neurons if it is known independently of `t`, such as
     from W_0, or else None. The Fractions and Decimals in `p` are appended to `rationals`, which
-    avoids a second iteration over `p`.
+    avoids a second iteration over `p`. Unless `allow_index_column` is true, a column of `p` that is
+    named like a saved index is invalid.
     """
     p_argument = Argument(names[0], p, rationals=rationals)
     t_argument = Argument(names[1], t, invalid_value_hint=label_hint)
@@ -85,6 +88,8 @@ def validate_training_data(
             f"To use a different number of neurons, set classes to {MAPPING_HINT}."
         )
     columns = validate_columns(names[0], p)
+    if not allow_index_column:
+        check_no_index_column(names[0], columns)
     layout = DataLayout(
         inputs.shape[1:],
         targets.shape[1:],

@@ -4,6 +4,7 @@ import io
 import re
 from datetime import date, time, timedelta
 
+import narwhals
 import numpy as np
 import pandas as pd
 import polars
@@ -306,3 +307,38 @@ def test_null_in_frame_without_index_is_reported_by_column_and_position(make_fra
     frame = make_frame({"x": OR, "y": [0, 1, None, 1]})
     with pytest.raises(ValueError, match=r"sample 3 of p \(p\['y'\]\[2\]\) has a missing"):
         nnd.perceptron(frame, OR)
+
+
+def wrap_in_narwhals(value):
+    """Return the pandas frame or series `value` wrapped by narwhals."""
+    return narwhals.from_native(value, allow_series=True)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS_OF_P_AND_T)
+@pytest.mark.parametrize("wrapped_names", ["p", "t", "pt"])
+def test_index_order_is_checked_inside_narwhals_and_its_hint_can_be_followed(
+    function, wrapped_names
+):
+    arguments = dict(zip("pt", make_misaligned_data(list("wxyz")), strict=True))
+    arguments |= {name: wrap_in_narwhals(arguments[name]) for name in wrapped_names}
+    with pytest.raises(ValueError, match="same labels in different orders"):
+        FUNCTIONS_OF_P_AND_T[function](*arguments.values())
+    with pytest.raises(ValueError, match="by index") as error:
+        nnd.perceptron(**arguments)
+    aligned_t = eval(re.search(r"by index, pass (.*)\.$", str(error.value))[1], arguments)
+    assert nnd.perceptron(arguments["p"], aligned_t).predict([0, 6]).tolist() == [0, 1]
+
+
+def test_label_order_is_checked_inside_narwhals():
+    ans, reversed_row = nnd.perceptron(FRAME, OR), wrap_in_narwhals(FRAME.iloc[2, ::-1])
+    rows = [wrap_in_narwhals(row) for _, row in FRAME.iterrows()]
+    assert nnd.perceptron(rows, OR).predict(rows).tolist() == OR
+    for call in (
+        lambda: ans.predict(reversed_row),
+        lambda: ans.predict([rows[0], reversed_row]),
+        lambda: nnd.perceptron([*rows[:3], reversed_row], OR),
+        lambda: nnd.perceptron(FRAME, OR, W_0=reversed_row),
+        lambda: nnd.Network(reversed_row, 0).predict(FRAME),
+    ):
+        with pytest.raises(ValueError, match=r"Put the (columns|labels) in the same order"):
+            call()

@@ -6,7 +6,9 @@ import numpy as np
 
 from .._history import TrainingRun
 from .._label_prediction import format_error_counts
+from .._numerics.estimates import NO_INDICES
 from .._problem import TrainingProblem
+from .._utils.arrays import IntArray
 from .._utils.formatting import format_count, format_proportion
 from .._validation.labels import LabelEncoding
 
@@ -55,7 +57,11 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
 
     `encoding` is the encoding of the class labels, or None if `run` was trained without labels.
     """
-    problem, arguments = run.problem, ["p", "t"]
+    problem = run.problem
+    zero_samples = _find_zero_samples(problem)
+    if contradiction_hint := _format_contradiction_hint(problem, zero_samples):
+        return contradiction_hint
+    arguments = ["p", "t"]
     if encoding:
         arguments.append('classes="auto"' if encoding.is_automatic else "classes=ans.classes")
     if not problem.options.learns_bias:
@@ -66,10 +72,10 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
     can_test_separability = problem.options.learns_bias or (
         not problem.initial_weights.b.any() and problem.options.output_at_zero == 1
     )
-    zero_sample_hint = _format_zero_sample_hint(problem)
+    zero_sample_hint = _format_zero_sample_hint(problem, zero_samples)
 
     if run.has_cycle or zero_sample_hint:  # no limit is high enough
-        hints = [zero_sample_hint or _format_cycle_hint(run)]
+        hints = [zero_sample_hint or _format_cycle_hint(run, len(zero_samples) > 0)]
         if can_test_separability:
             hints.append(f"{call} tests whether a solution exists.")
     else:
@@ -92,37 +98,68 @@ def format_hints(run: TrainingRun, encoding: LabelEncoding | None) -> str:
     return " ".join([hint for hint in hints if hint][:MAX_HINT_COUNT])
 
 
-def _format_zero_sample_hint(problem: TrainingProblem) -> str:
-    """Return a hint on `b_0` if a constant bias of `problem` misclassifies a sample of zeros.
+def _find_zero_samples(problem: TrainingProblem) -> IntArray:
+    """Return the indices of the samples of `problem` whose output no update can change.
 
-    No update can change the output for such a sample. Otherwise return an empty string.
+    These are the samples that are all zeros, unless the bias is learned.
     """
     if problem.options.learns_bias:
-        return ""
+        return NO_INDICES
     indices = np.flatnonzero(np.einsum("qr,qr->q", problem.p, problem.p) == 0)  # faster than `any`
-    indices = indices[~problem.p[indices].any(axis=1)]  # a square may have underflowed
-    is_error = (
-        problem.options.activation.compute_outputs(problem.initial_weights.b.T)
-        != problem.t[indices]
+    return indices[~problem.p[indices].any(axis=1)]  # a square may have underflowed
+
+
+def _format_contradiction_hint(problem: TrainingProblem, zero_samples: IntArray) -> str:
+    """Return a hint if two samples of `problem` at the indices `zero_samples` differ in target.
+
+    No option can classify both correctly. Otherwise return an empty string.
+    """
+    targets = problem.t[zero_samples]
+    contradicting_samples = zero_samples[(targets != targets[:1]).any(axis=1)]
+    if not len(contradicting_samples):
+        return ""
+    return (
+        f"Samples {zero_samples[0] + 1:,} and {contradicting_samples[0] + 1:,} are both all zeros "
+        "but have different targets, so no solution exists."
     )
+
+
+def _format_zero_sample_hint(problem: TrainingProblem, zero_samples: IntArray) -> str:
+    """Return a hint on `b_0` if it misclassifies a sample of `problem` in `zero_samples`.
+
+    `zero_samples` is the result of `_find_zero_samples`. Otherwise return an empty string.
+    """
+    outputs = problem.options.activation.compute_outputs(problem.initial_weights.b.T)
+    is_error = outputs != problem.t[zero_samples]
     if not is_error.any():
         return ""
     row, i = np.argwhere(is_error)[0]
-    sign = "positive" if problem.t[indices[row], i] == 1 else "negative"
+    q = zero_samples[row]
+    sign = "positive" if problem.t[q, i] == 1 else "negative"
     return (
-        f"Sample {indices[row] + 1:,} is all zeros, so b alone misclassifies it. Neuron {i + 1} "
+        f"Sample {q + 1:,} is all zeros, so b alone misclassifies it. Neuron {i + 1} "
         f'needs bias=True, or bias="fixed" with a {sign} b_0. A threshold θ is b_0=-θ.'
     )
 
 
-def _format_cycle_hint(run: TrainingRun) -> str:
-    """Return the hint for the cycle in `run`, or an empty string if none applies."""
+def _format_cycle_hint(run: TrainingRun, is_bias_sign_proven: bool) -> str:
+    """Return the hint for the cycle in `run`, or an empty string if none applies.
+
+    `is_bias_sign_proven` is whether a correctly classified sample of zeros confirms the sign of b.
+    """
     if run.problem.options.learns_bias:
         return format_shuffling_hint(run.problem)
-    # Where b = 0, a smaller learning rate is equivalent to larger initial weights.
-    has_threshold = run.problem.initial_weights.b[np.subtract(run.failing_neurons, 1)].any()
-    options = "a smaller learning_rate, or bias=True" if has_threshold else "bias=True"
-    return f"Without a learned bias, even separable data can cause a cycle: try {options}."
+    explanation = "Without a learned bias, even separable data can cause a cycle"
+    failing_indices = np.subtract(run.failing_neurons, 1)
+    has_threshold = run.problem.initial_weights.b[failing_indices].any()
+    if not has_threshold:  # a smaller learning rate is then equivalent to larger initial weights
+        return f"{explanation}: try bias=True."
+    if is_bias_sign_proven:
+        return f"{explanation}: try a smaller learning_rate, or bias=True."
+    return (
+        "First check the sign of b_0: a threshold θ is b_0=-θ. If the sign is correct, try a "
+        "smaller learning_rate, or bias=True."
+    )
 
 
 def format_shuffling_hint(problem: TrainingProblem) -> str:

@@ -15,6 +15,7 @@ from .._numerics.display_precision import find_display_precision
 from .._pickles import register_stored_class
 from .._utils.arrays import ArrayLike, BoolArray, FloatArray
 from .._utils.formatting import ROUND_TRIP_DIGITS, format_matrix
+from .._utils.installation import format_install_command
 from .._validation import scalars
 from .._validation.samples import validate_training_data
 from .certificate_formatting import format_certificate
@@ -142,7 +143,7 @@ def separability(
     if find_spec("scipy") is None:
         raise ImportError(
             "separability requires the package scipy (the extra nnd-perceptron[separability]), "
-            "which is not installed. Install it with: python -m pip install scipy"
+            f"which is not installed. Install it with: {format_install_command('scipy')}"
         )
     # The search verifies a boundary in floating point, so the network must use that arithmetic.
     transfer, columns = infer_transfer(targets), layout.expected_columns

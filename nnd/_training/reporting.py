@@ -11,6 +11,7 @@ from .._history import Replay, TrainingRun, UpdateHistory
 from .._numerics.weights import Weights
 from .._utils.arrays import CHUNK_SIZE
 from .._utils.formatting import format_count, format_r_double
+from .._utils.installation import format_install_command
 
 PROGRESS_DELAY_SECONDS = 2.0  # before the progress line appears by default
 PROGRESS_INTERVAL_SECONDS = 0.25
@@ -106,7 +107,8 @@ class ProgressReporter:
             self._last_counted_step, self._refresh_time = k, monotonic() + PROGRESS_INTERVAL_SECONDS
             if monotonic() >= self._hint_time and not find_spec("numba"):
                 self._hint_time = inf  # print the hint only once
-                self._write_line("nnd's extra `fast` would speed this up: pip install numba", "\n")
+                command = format_install_command("numba")
+                self._write_line(f"nnd's extra `fast` would speed this up: {command}", "\n")
             updates = format_count(self._update_count, "update")
             pass_number = history.problem.get_pass_number(k)
             self._write_line(f"Step {k:,}, pass {pass_number:,}: {updates} so far")

@@ -1,13 +1,16 @@
 """Validation of weights and biases."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from .._numerics.weights import Weights
 from .._utils.arrays import FloatArray
+from .._utils.formatting import format_count
 from .argument import Argument
 from .array_conversion import convert_to_real_array, copy_finite_array
+from .containers import convert_containers
 
 BIAS_HINT = "If it includes the bias, often written w₀, pass that separately as b_0."
 
@@ -23,9 +26,12 @@ def validate_initial_weights(W_0: Any, b_0: Any, S: int, R: int) -> Weights:
 
 
 def infer_neuron_count(W_0: Any, b_0: Any) -> int | None:
-    """Return the number of neurons that `W_0` or `b_0` implies, or None if neither does."""
-    if W_0 is not None:
-        return len(np.atleast_2d(convert_to_real_array(Argument("W_0", W_0, "row"))))
+    """Return the number of neurons that `W_0` or `b_0` implies, or None if neither does.
+
+    A scalar implies no number of neurons.
+    """
+    if W_0 is not None and (W := convert_to_real_array(Argument("W_0", W_0, "row"))).ndim:
+        return len(np.atleast_2d(W))
     if b_0 is not None and (b := convert_to_real_array(Argument("b_0", b_0, "element"))).ndim:
         return len(b)
     return None
@@ -41,16 +47,34 @@ def validate_matrix(name: str, W: Any, shape: tuple[int, int] | None = None) -> 
     argument = Argument(name, W, "row" if array.ndim > 1 else "element")
     matrix = np.array(copy_finite_array(argument, array), ndmin=2)
     if matrix.ndim > 2 or shape not in (None, matrix.shape):
-        hint = "Reshape it."
-        if matrix.shape[::-1] == shape and array.ndim == 2:
-            hint = f"Transpose it: pass {argument.format_transpose()}."
-        elif shape and matrix.shape in ((shape[0], shape[1] + 1), (shape[1] + 1, shape[0])):
-            hint = BIAS_HINT
+        hint = _format_shape_hint(argument, array.shape, shape) if shape else "Pass a matrix."
         raise ValueError(
             f"{name} must have shape {shape or '(S, R)'}, a row per neuron and a column per "
             f"input; got shape {array.shape}. {hint}"
         )
     return matrix
+
+
+def _format_shape_hint(
+    argument: Argument, actual_shape: tuple[int, ...], expected_shape: tuple[int, int]
+) -> str:
+    """Return a hint for the weights `argument`, whose `actual_shape` is not `expected_shape`."""
+    S, R = expected_shape
+    size = prod(actual_shape)
+    if actual_shape == (R, S):
+        return f"Transpose it: pass {argument.format_transpose()}."
+    if size == S * R:
+        return f"Reshape it: pass np.reshape({argument.name}, {expected_shape})."
+    if size == 1:
+        value = np.asarray(convert_containers(argument.value)).item()  # a Fraction keeps its type
+        return f"To give every weight this value, pass np.full({expected_shape}, {value!r})."
+    matrix_shape = (1, size) if len(actual_shape) == 1 else actual_shape
+    if matrix_shape in ((S, R + 1), (R + 1, S)):
+        return BIAS_HINT
+    return (
+        f"The samples have {format_count(R, 'input')} and the targets need "
+        f"{format_count(S, 'neuron')}, so pass {format_count(S * R, 'weight')}, not {size:,}."
+    )
 
 
 def validate_vector(

@@ -341,6 +341,19 @@ def test_data_frame_is_recorded_as_one_sample_per_column():
 
 
 @requires_r
+@pytest.mark.parametrize("targets", ["c(0, 1, 1)", "data.frame(label = c(0, 1, 1))"])
+def test_data_frame_with_a_row_per_sample_is_recorded_by_following_the_hint(targets):
+    setup = f"p <- data.frame(x = c(2, 1, -1), y = c(2, -2, 0)); t <- {targets}\n"
+    error = " ".join(run_r_code(f"{setup}record_case('a', p, t)").split())
+    assert "Each column of a data frame is a sample, as in perceptron()." in error
+    transpositions = re.findall(r"as\.data\.frame\(t\((.)\)\)", error)
+    assignments = "".join(f"{name} <- as.data.frame(t({name}))\n" for name in transpositions)
+    assert not run_r_code(f"{setup}{assignments}record_case('a', p, t)")
+    [case] = read_json_lines("cases.jsonl")
+    assert (case["p"], case["t"]) == ([[2, 2], [1, -2], [-1, 0]], [[0], [1], [1]])
+
+
+@requires_r
 def test_recording_identical_case_is_idempotent():
     script = "record_case('a', list(2), list(0)); record_case('b', list(2), list(0))"
     assert run_r_code(script) == ""

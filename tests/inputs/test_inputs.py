@@ -1,5 +1,6 @@
 """Valid arguments of `perceptron` and `predict`, and the error messages for invalid ones."""
 
+import re
 from decimal import Decimal
 from fractions import Fraction
 
@@ -9,7 +10,7 @@ import pytest
 
 import nnd
 
-from ..cases import AND, CASES, GATE, train_recorded_case
+from ..cases import AND, CASES, GATE, call_without_warning, train_recorded_case
 
 P45 = {key: np.array(CASES["P4.5"][key]) for key in "pt"}
 COLUMN_PER_SAMPLE_DATA = {key: value.T.tolist() for key, value in P45.items()}
@@ -181,5 +182,31 @@ def test_weights_with_an_extra_element_name_b_0(W_0):
         nnd.perceptron(GATE, AND, W_0=W_0)
     with pytest.raises(ValueError, match=r"includes the bias.*as b_0\.$"):
         nnd.batch_perceptron(GATE, [-1, -1, -1, 1], w_0=W_0)
-    with pytest.raises(ValueError, match=r"Reshape it\.$"):
-        nnd.perceptron(GATE, AND, W_0=[1, 2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("W_0", "t", "expected_expression"),
+    [
+        (0, AND, "np.full((1, 2), 0)"),
+        (0.5, AND, "np.full((1, 2), 0.5)"),
+        (np.array([0.5]), AND, "np.full((1, 2), 0.5)"),
+        (Fraction(1, 3), AND, "np.full((1, 2), Fraction(1, 3))"),
+        (0.5, list("abbc"), "np.full((3, 2), 0.5)"),
+        ([1, 2, 3, 4], np.column_stack([AND, AND]), "np.reshape(W_0, (2, 2))"),
+        ([[[1], [2]]], AND, "np.reshape(W_0, (1, 2))"),
+    ],
+)
+def test_hint_for_the_shape_of_initial_weights_can_be_followed(W_0, t, expected_expression):
+    options = {"classes": "auto" if isinstance(t[0], str) else None, "max_iter": 1}
+    with pytest.raises(ValueError, match=rf"pass {re.escape(expected_expression)}\.$"):
+        nnd.perceptron(GATE, t, W_0=W_0, **options)
+    corrected_W_0 = eval(expected_expression)
+    ans = call_without_warning(nnd.perceptron, GATE, t, W_0=corrected_W_0, **options)
+    assert ans.W.tolist() == corrected_W_0.astype(float).tolist()  # the first sample is zero
+
+
+@pytest.mark.parametrize("W_0", [[1, 2, 3, 4], [[1, 2], [3, 4]], np.ones((1, 2, 2))])
+def test_initial_weights_of_another_size_get_no_hint_to_reshape(W_0):
+    hint = r"\)\. The samples have 2 inputs and the targets need 1 neuron, so pass 2 weights, not 4"
+    with pytest.raises(ValueError, match=hint):
+        nnd.perceptron(GATE, AND, W_0=W_0)

@@ -70,6 +70,7 @@ def test_cycle_with_a_fixed_bias_suggests_options_that_converge(limit):
     message = get_message(GATE, AND, b_0=-1, bias="fixed", **limit)
     assert "the weights repeat" in message
     assert message.endswith("try a smaller learning_rate, or bias=True.")
+    assert "sign" not in message  # the sample [0, 0] proves that b_0 must be negative
     assert nnd.perceptron(GATE, AND, b_0=-1, bias="fixed", learning_rate=0.5).updates == 1
     assert nnd.perceptron(GATE, AND, b_0=-1).converged
 
@@ -85,6 +86,34 @@ def test_misclassified_sample_of_zeros_names_the_sign_of_b_0(t, b_0, sign, limit
     assert "learning_rate" not in message
     assert not LIMIT_ADVICE.search(message)
     assert nnd.perceptron(GATE, t, b_0=-b_0, **options).converged
+
+
+@pytest.mark.parametrize("limit", [{}, {"max_passes": 100}])
+@pytest.mark.parametrize("sign", [1, -1])  # AND, NAND
+def test_cycle_with_a_fixed_bias_of_unproven_sign_first_names_the_sign(sign, limit):
+    p, t = np.multiply(GATE, 2) - 1, sign * (np.multiply(AND, 2) - 1)
+    options = {"transfer": "hardlims", "bias": "fixed", "learning_rate": 0.25}
+    message = get_message(p, t, b_0=0.5 * sign, **options, **limit)
+    assert ". First check the sign of b_0: a threshold θ is b_0=-θ. " in message
+    assert nnd.perceptron(p, t, b_0=-0.5 * sign, **options).converged
+
+
+def test_cycle_hint_depends_only_on_the_biases_of_the_failing_neurons():
+    t = np.column_stack([[1, 1, 1, 1], [0, 1, 1, 0]])
+    p = [[1, 1], [-1, 1], [1, -1], [-1, -1]]
+    assert get_message(p, t, b_0=[5, 0], bias="fixed").endswith("a cycle: try bias=True.")
+    assert "learning_rate" in get_message(p, t, b_0=[0, 5], bias="fixed")
+
+
+@pytest.mark.parametrize("limit", [{}, {"max_iter": 1}])
+@pytest.mark.parametrize(
+    "options", [{"bias": False}, {"bias": "fixed", "b_0": -1}, {"bias": "fixed", "b_0": 1}]
+)
+@pytest.mark.parametrize("t", [[1, 0, 0, 1], [[1, 1], [0, 1], [0, 1], [0, 0]]])
+def test_contradictory_samples_of_zeros_get_no_advice_on_options(t, options, limit):
+    assert get_message([[1], [0], [0], [0]], t, **options, **limit).endswith(
+        ". Samples 2 and 4 are both all zeros but have different targets, so no solution exists."
+    )
 
 
 def test_tiny_sample_is_not_reported_as_zeros():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import nnd
+from nnd._utils.installation import format_install_command
 
 from ..benchmark.measuring import measure_peak_bytes
 from ..cases import AND, CASES, GATE, XOR
@@ -106,7 +107,7 @@ def test_invalid_target_raises_value_error_and_missing_scipy_raises_import_error
     with pytest.raises(ValueError, match=r"sample 2 of t .* has 2"):
         nnd.separability([1, 2], [0, 2])
     monkeypatch.setitem(sys.modules, "scipy", None)
-    with pytest.raises(ImportError, match="pip install scipy"):
+    with pytest.raises(ImportError, match=re.escape(format_install_command("scipy"))):
         nnd.separability(GATE, XOR)
 
 

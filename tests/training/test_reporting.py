@@ -10,6 +10,7 @@ import pytest
 
 import nnd
 from nnd._training import reporting
+from nnd._utils.installation import format_install_command
 
 from ..cases import GATE, ROOT, XOR, call_without_warning, train_recorded_case
 
@@ -100,4 +101,5 @@ def test_long_run_without_numba_prints_install_hint_once(
     monkeypatch.setattr(reporting, "PROGRESS_INTERVAL_SECONDS", 0)
     monkeypatch.setattr(reporting, "find_spec", {"numba": numba_spec}.get)
     train_recorded_case("XOR", max_iter=1000, progress=True)
-    assert capsys.readouterr().err.count("`fast` would speed this up") == expected_hint_count
+    hint = f"`fast` would speed this up: {format_install_command('numba')}"
+    assert capsys.readouterr().err.count(hint) == expected_hint_count

@@ -21,9 +21,15 @@ record_case <- function(name, p, t, W_0 = NULL, b_0 = NULL, max_iter = 10000, fi
   convert_to_list <- function(x) {
     if (is.data.frame(x) || (is.atomic(x) && !is.factor(x) && NCOL(x) == 1)) as.list(x) else x
   }
+  frame_names <- c("p", "t")[c(is.data.frame(p), is.data.frame(t))]
   p <- convert_to_list(p)
   t <- convert_to_list(t)
   is_sample_list <- function(x) is.list(x) && length(x) > 0
+  if (length(frame_names) > 0 && is_sample_list(p) && is_sample_list(t) && length(p) != length(t)) {
+    stop("p and t must have the same number of samples; got ", length(p), " and ", length(t),
+         ". Each column of a data frame is a sample, as in perceptron(). If each row is a sample, pass ",
+         paste0("as.data.frame(t(", frame_names, "))", collapse = " and "))
+  }
   if (!is_sample_list(p) || !is_sample_list(t) || length(p) != length(t)) {
     stop("p and t must be non-empty lists of the same length, with a vector for each sample; got ",
          describe_value(p), " and ", describe_value(t))

@@ -1,14 +1,12 @@
 """Run mypy on the manual's examples and the public annotations: `python -m tests.check_types`."""
 
-import doctest
-import re
 import sys
 import tempfile
 from pathlib import Path
 
 from mypy import api
 
-from .cases import ROOT
+from .manual import PAGES, convert_to_script, read_python_blocks
 
 MYPY_OPTIONS = [
     "--config-file=",
@@ -42,19 +40,11 @@ step = ans.table()  # type: ignore[assignment]
 table = ans.steps[0]  # type: ignore[assignment]
 """
 
-
-def extract_python_code(page_path):
-    """Return the Python blocks of the Markdown file `page_path`, without any doctest prompts."""
-    blocks = re.findall(r"(?ms)^```python\n(.*?)^```", page_path.read_text(encoding="utf-8"))
-    return "".join(
-        doctest.script_from_examples(block) if ">>>" in block else block for block in blocks
-    )
-
-
 with tempfile.TemporaryDirectory() as source_directory:
-    for page_path in ROOT / "README.md", *(ROOT / "docs").glob("*.md"):
+    for page_path in PAGES:
         module_path = Path(source_directory, page_path.stem.replace("-", "_") + ".py")
-        module_path.write_text(extract_python_code(page_path), "utf-8")
+        code = "".join(map(convert_to_script, read_python_blocks(page_path)))
+        module_path.write_text(code, "utf-8")
     Path(source_directory, "public_annotations.py").write_text(PUBLIC_ANNOTATIONS_PROGRAM, "utf-8")
     stdout, stderr, exit_status = api.run([*MYPY_OPTIONS, source_directory])
 print(stdout, stderr, sep="", end="")

@@ -4,7 +4,6 @@ Pixels depend on the fonts and on matplotlib's version. The digest file therefor
 each figure's artists, in data coordinates, and a digest of each image file.
 """
 
-import doctest
 import json
 import os
 from functools import wraps
@@ -17,7 +16,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from .cases import ROOT, call_without_warning
+from .cases import ROOT
+from .manual import run_page_doctests
 from .plots.figure_inspection import get_arrows
 
 GALLERY_PAGES = [ROOT / "docs" / "gallery.md", ROOT / "docs" / "your-own-data.md"]
@@ -113,8 +113,8 @@ def run_gallery_doctests():
         matplotlib.rc_context(),
     ):
         matplotlib.rcdefaults()
-        for page in map(str, GALLERY_PAGES):
-            assert not call_without_warning(doctest.testfile, page, False, encoding="utf-8").failed
+        for page in GALLERY_PAGES:
+            assert run_page_doctests(page) == 0
     return digest_by_name
 
 

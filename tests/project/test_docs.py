@@ -6,12 +6,13 @@ import pkgutil
 import re
 
 import pytest
+from matplotlib import pyplot
 
 import nnd
 
-from ..cases import ROOT, call_without_warning
+from ..gallery import GALLERY_PAGES
+from ..manual import PAGES, run_page_doctests
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [
     module.name
     for module in pkgutil.walk_packages(nnd.__path__, "nnd.")
@@ -26,12 +27,23 @@ def test_docstring_examples_pass():
     assert not any(result.failed for result in results)
 
 
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page not in GALLERY_PAGES],  # test_gallery.py runs the others
+    ids=lambda page: page.name,
+)
+def test_page_examples_pass(page, monkeypatch):
+    def show_figures():
+        """Assert that there is a figure to show, without opening a window."""
+        assert pyplot.get_fignums()
+
+    monkeypatch.setattr(pyplot, "show", show_figures)
+    assert run_page_doctests(page) == 0
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page_examples_pass_and_links_resolve(page):
+def test_page_links_resolve(page):
     text = page.read_text(encoding="utf-8")
-    assert not call_without_warning(
-        doctest.testfile, str(page), module_relative=False, encoding="utf-8"
-    ).failed
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists()

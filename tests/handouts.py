@@ -33,6 +33,14 @@ HANDOUT_PROBLEMS = {
     },
 }
 
+# By file name: the class options and the theme of each set of slides.
+SLIDE_STYLES = {
+    "slides-4-3": ("", "default"),
+    "slides-16-9": ("aspectratio=169", "default"),
+    "slides-madrid-4-3": ("", "Madrid"),
+    "slides-madrid-16-9": ("aspectratio=169", "Madrid"),
+}
+
 
 def generate_result(R, S, denominator):
     """Return a run of up to 12 steps of `S` neurons, on `R` multiples of 1/`denominator`."""
@@ -51,20 +59,26 @@ def build_extra_tables():
         tables[f"R = {R}, S = {S}, by epoch"] = ans.table(max_rows=6, by_epoch=True)
     labels = ["R&D_50%", "<b> a|b", "café"]
     ans = nnd.perceptron([[2, 0], [0, 2], [-2, -2]], labels, classes="auto")
-    return tables | {"Labels": ans.evaluate([[3, 1], [0, 2], [-1, 0]], labels)}
+    tables["Labels"] = ans.evaluate([[3, 1], [0, 2], [-1, 0]], labels)
+    p, labels = nnd.examples.iris().measurements[35:65:5], ["<50"] * 3 + ["≥50"] * 3
+    tables["Four inputs"] = nnd.perceptron(p, labels, classes="auto").evaluate(p, labels)
+    return tables
 
 
-def compile_latex(name, body, packages="amsmath", document_class="[a4paper]{article}"):
+def compile_latex(
+    name, body, packages="amsmath", document_class="[a4paper]{article}", engine="pdflatex"
+):
     """Compile `body` to `name`.pdf in the current directory, and return the TeX log.
 
-    `packages` is comma-separated, and `document_class` contains the class and its options.
+    `packages` is comma-separated, and `document_class` contains the class and its options. `engine`
+    is the name of the program.
     """
     Path(f"{name}.tex").write_text(
         f"\\documentclass{document_class}\\usepackage{{{packages}}}\n"
         f"\\begin{{document}}\n{body}\\end{{document}}\n",
         encoding="utf-8",
     )
-    command = ["pdflatex", "-halt-on-error", f"{name}.tex"]
+    command = [engine, "-halt-on-error", f"{name}.tex"]
     return subprocess.check_output(command, encoding="latin-1", stdin=subprocess.DEVNULL)
 
 
@@ -117,11 +131,16 @@ def compile_handouts():
         )
     for title, table in build_extra_tables().items():
         sheets["solutions"] += f"\\section*{{{title}}}\n{table.to_latex()}"
+    long_table = nnd.perceptron(GATE, AND).table(by_epoch=True, max_rows=None)
+    sheets["solutions"] += f"\\section*{{Six epochs}}\n{long_table.to_latex()}"
     return [compile_latex(name, body, "amsmath,graphicx") for name, body in sheets.items()]
 
 
-def compile_slides():
-    """Compile slides.pdf, with one table per Beamer frame. Return the TeX log."""
+def compile_slides(name):
+    """Compile `name`.pdf in that style of `SLIDE_STYLES`, with a table on each Beamer frame.
+
+    Return the TeX log.
+    """
     tables = {
         title: nnd.perceptron(**problem).table(updates_only=True, max_rows=6)
         for title, problem in HANDOUT_PROBLEMS.items()
@@ -130,7 +149,9 @@ def compile_slides():
         f"\\begin{{frame}}{{{title}}}\\scriptsize\n{table.to_latex()}\\end{{frame}}\n"
         for title, table in (tables | build_extra_tables()).items()
     )
-    return compile_latex("slides", frames, document_class="{beamer}")
+    class_options, theme = SLIDE_STYLES[name]
+    document_class = f"[{class_options}]{{beamer}}\\usetheme{{{theme}}}"
+    return compile_latex(name, frames, document_class=document_class)
 
 
 if __name__ == "__main__":
@@ -138,4 +159,5 @@ if __name__ == "__main__":
     os.makedirs(sys.argv[1], exist_ok=True)
     os.chdir(sys.argv[1])
     compile_handouts()
-    compile_slides()
+    for style_name in SLIDE_STYLES:
+        compile_slides(style_name)

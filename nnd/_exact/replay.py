@@ -70,7 +70,8 @@ class ExactReplay:
             tied_steps += k[forward_pass.is_tie.any(axis=1)].tolist()
             if len(tied_steps) > MAX_LISTED_TIES:
                 break
-        return self.compute_final_pair().describe_run_ties(tied_steps, problem.p)
+        pair = self.compute_final_pair()
+        return pair.describe_ties("Step", tied_steps) + pair.describe_final_ties(problem.p)
 
 
 def _can_replay_exactly(problem: TrainingProblem, update_count: int) -> bool:

@@ -99,12 +99,9 @@ class WeightPair:
                 break
         return self.describe_ties(noun, row_numbers)
 
-    def describe_run_ties(self, tied_steps: list[int], p: FloatArray) -> list[str]:
-        """Return notes on `tied_steps`, and on ties of these final weights at the inputs `p`."""
-        return [
-            *self.describe_ties("Step", tied_steps),
-            *self.describe_sample_ties("The final check of sample", p),
-        ]
+    def describe_final_ties(self, p: FloatArray) -> list[str]:
+        """Return `describe_sample_ties` for the check of these final weights on the inputs `p`."""
+        return self.describe_sample_ties("The final check of sample", p)
 
     def describe_ties(self, noun: str, numbers: list[int]) -> list[str]:
         """Return a list with a note such as "Step 3: rounding decided a tie", or [] for no ties.
@@ -114,17 +111,32 @@ class WeightPair:
         """
         if not numbers:
             return []
+        plural_suffix = "s" if len(numbers) > 1 else ""
         listed = ", ".join(f"{number:,}" for number in numbers[:MAX_LISTED_TIES])
-        suffix = " and more" if len(numbers) > MAX_LISTED_TIES else ""
+        return [self._format_tie_note(f"{noun}{plural_suffix} {listed}", len(numbers))]
+
+    def describe_named_ties(self, names: list[str]) -> list[str]:
+        """Return a list with one note on the items that have a tie, or [] if there are none.
+
+        `names` has a lowercase description of each item, such as "epoch 2, sample 3".
+        """
+        if not names:
+            return []
+        listed = "; ".join(names[:MAX_LISTED_TIES])
+        return [self._format_tie_note(listed.capitalize(), len(names))]
+
+    def _format_tie_note(self, listed_items: str, tie_count: int) -> str:
+        """Return the note on `tie_count` ties, of which `listed_items` names the first ones."""
+        suffix = " and more" if tie_count > MAX_LISTED_TIES else ""
         negative_output, output_at_zero = self.activation
         side = {1: "below", negative_output: "above"}.get(output_at_zero, "above or below")
-        problem = self.exact_problem
-        can_be_exact = not problem or count_safe_updates(problem) >= MIN_SAFE_UPDATES
-        return [
-            f"{noun}{'s' if len(numbers) > 1 else ''} {listed}{suffix}: rounding decided a tie. "
+        note = (
+            f"{listed_items}{suffix}: rounding decided a tie. "
             f"By hand n = 0, so a = {output_at_zero:g}, but the computed n is just {side} 0."
-            + (" exact=True gives the hand answer." if can_be_exact else "")
-        ]
+        )
+        if not self.exact_problem or count_safe_updates(self.exact_problem) >= MIN_SAFE_UPDATES:
+            note += " exact=True gives the hand answer."
+        return note
 
 
 def pair_given_weights(weights: Weights, activation: Activation) -> WeightPair:

@@ -32,21 +32,24 @@ def build_training_table(
     `by_epoch`, `updates_only`, `final_check` and `max_rows` are the validated arguments of
     `PerceptronResult.table`.
     """
-    problem, replay, last_step = run.problem, ExactReplay(run), run.iterations
+    problem = run.problem
     p, t = problem.p, problem.t
     header = tuple(
         name
         for name in (EPOCH_HEADER if by_epoch else STEP_HEADER)
         if problem.options.has_bias or name not in BIAS_COLUMNS
     )
+    last_step = run.iterations
     if by_epoch and not run.stop_reason:
         last_step = (problem.get_pass_number(run.get_last_update()) + 1) * len(p)
         final_check = final_check and updates_only  # otherwise the last epoch is the check
     steps = run.update_steps if updates_only else range(1, last_step + 1)
 
+    replay = ExactReplay(run)
     pair = replay.initial_pair
     start = {header[0]: "start"} | format_weight_cells(pair, pair.exact, "new ")
-    records, tied_steps = list[Record](), list[int]()
+    records: list[Record] = []
+    tied_steps: list[int] = []
     for k, before, after in replay.iter_step_chunks(select_head_and_tail(steps, max_rows)):
         forward_pass = before.compute_forward_pass(p[problem.get_sample_index(k)])
         records += _format_step_cells(problem, k, forward_pass, after, by_epoch)
@@ -55,18 +58,30 @@ def build_training_table(
         pair = after.select_rows(-1)  # after the last chunk, this includes the last update
     rows, omission_notes = arrange_rows(header, records, len(steps), "rows")
     rows.insert(0, [start.get(name, "") for name in header])
-    notes = _describe_run(run, pair) + omission_notes
+    notes = _describe_run(run, pair, by_epoch) + omission_notes
 
     if final_check:
         q = select_head_and_tail(range(len(p)), max_rows)
         forward_pass = pair.compute_forward_pass(p[q])
-        sample_records = format_sample_cells(pair, q, p[q], t[q], forward_pass, t.shape[1] > 1)
+        sample_records = format_sample_cells(pair, q, p[q], t[q], forward_pass)
         records = [record | {header[0]: "check"} for record in sample_records]
         check_rows, omission_notes = arrange_rows(header, records, len(p), "rows of the check")
-        rows, notes = rows + check_rows, notes + omission_notes
-    is_checked = final_check or not run.stop_reason  # a tie can also decide convergence
-    tie_notes = pair.describe_run_ties(tied_steps, p if is_checked else p[:0])
+        rows += check_rows
+        notes += omission_notes
+
+    if by_epoch:
+        positions = [_format_epoch_position(problem, step) for step in tied_steps]
+        tie_notes = pair.describe_named_ties(positions)
+    else:
+        tie_notes = pair.describe_ties("Step", tied_steps)
+    if final_check or not run.stop_reason:  # a tie can also decide convergence
+        tie_notes += pair.describe_final_ties(p)
     return Table(header, rows, notes + [f"* {note}" for note in tie_notes])
+
+
+def _format_epoch_position(problem: TrainingProblem, k: int) -> str:
+    """Return the epoch and the sample of step `k` of `problem`, such as "epoch 2, sample 3"."""
+    return f"epoch {problem.get_pass_number(k):,}, sample {problem.get_sample_index(k) + 1:,}"
 
 
 def _format_step_cells(
@@ -80,15 +95,15 @@ def _format_step_cells(
 
     `forward_pass` has the response at each step, and `after` is the stack of the new weights.
     """
-    q, S = problem.get_sample_index(k), problem.t.shape[1]
-    records = format_sample_cells(after, q, problem.p[q], problem.t[q], forward_pass, S > 1)
+    q = problem.get_sample_index(k)
+    records = format_sample_cells(after, q, problem.p[q], problem.t[q], forward_pass)
     stacks = {"new ": after.exact}
     if by_epoch:
-        increments = np.stack([problem.compute_increments(q, i) for i in range(S)], axis=1)
+        neurons = range(problem.t.shape[1])
+        increments = np.stack([problem.compute_increments(q, i) for i in neurons], axis=1)
         increments[forward_pass.a == problem.t[q]] = 0
-        stacks["Δ"] = Weights.from_augmented(increments).round_to_denominator(
-            after.exact.denominator
-        )
+        changes = Weights.from_augmented(increments)
+        stacks["Δ"] = changes.round_to_denominator(after.exact.denominator)
     for row, record in enumerate(records):
         record |= {"step": str(k[row]), "epoch": str(problem.get_pass_number(k[row]))}
         for prefix, stack in stacks.items():
@@ -96,10 +111,11 @@ def _format_step_cells(
     return records
 
 
-def _describe_run(run: TrainingRun, pair: WeightPair) -> list[str]:
+def _describe_run(run: TrainingRun, pair: WeightPair, by_epoch: bool) -> list[str]:
     """Return a note for each option of `run` that changes the book's rule, and one if it stopped.
 
-    `pair` determines whether the learning rate is written as a decimal or a fraction.
+    `pair` determines whether the learning rate is written as a decimal or a fraction. If `by_epoch`
+    is true, the last step is identified by its epoch and its sample.
     """
     options = run.problem.options
     notes = describe_activation(options.activation)
@@ -110,6 +126,9 @@ def _describe_run(run: TrainingRun, pair: WeightPair) -> list[str]:
     if options.alpha != 1:
         rate = format_number(pair.convert_for_display(np.array([options.alpha]))[0])
         notes.append(f"Each update is multiplied by the learning rate, {rate}.")
-    if run.stop_reason:
+    if run.stop_reason and by_epoch:
+        position = _format_epoch_position(run.problem, run.iterations)
+        notes.append(f"{format_nonconvergence()} (stopped at {position}).")
+    elif run.stop_reason:
         notes.append(f"{format_nonconvergence(run.iterations)}.")
     return notes

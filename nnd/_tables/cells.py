@@ -59,14 +59,15 @@ def format_sample_cells(
     p: FloatArray,
     t: FloatArray,
     forward_pass: ForwardPass,
-    is_p_column: bool = True,
 ) -> list[Record]:
     """Return the cells sample, p, n, a, t and e for each of the sample indices `q`.
 
     `p`, `t` and `forward_pass` have a row for each of them, and `pair` selects decimals or
     fractions. An asterisk marks each element of n whose output was changed by rounding error.
-    Unless `is_p_column` is true, LaTeX typesets p as a row.
+    LaTeX typesets p as a row if there are more inputs than neurons, because a column would then
+    make each row of the table taller. Otherwise p is a column, as in the book.
     """
+    is_p_column = p.shape[1] <= t.shape[1]
     p, n = map(pair.convert_for_display, (p.astype(float), forward_pass.n))
     records: list[Record] = []
     for row, a in enumerate(forward_pass.a.astype(float)):

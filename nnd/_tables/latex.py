@@ -1,23 +1,23 @@
 """Render a table as an ordinary LaTeX `tabular`, with one step on each line."""
 
 import re
+import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
 
 from .._utils.formatting import ELLIPSIS, join_entries
-from .rendering import Cell, Header, MatrixCell, Rows, find_epoch_boundaries
+from .rendering import MATH_SIGNS, Cell, Header, MatrixCell, Rows, find_epoch_boundaries
 
 # A tabular cannot break across pages, and this many lines fit on one page, even at 12 pt.
-MAX_LINE_COUNT = 30
+MAX_LINE_COUNT = 31
 MAX_UNSPLIT_ROWS = 10  # a slide can show only one tabular, so a short table is scaled down instead
 MAX_MATRIX_COLUMNS = 10  # amsmath's limit
-FRACTION_HEIGHT, ROW_SPACING = 1.3, 0.25  # in lines of text
-# A narrower column gap offsets this many characters that p gains as a row. A longer p gets a
-# smaller font, since a wider table could need graphicx where one with p as a column does not.
-MAX_EXTRA_CHARACTERS = 14
-SMALLER_FONT = r"\fontsize{0.8em}{0.8\baselineskip}\selectfont"
+MAX_NOTE_LINE_LENGTH = 75  # in characters; a longer line would widen the table
+FRACTION_HEIGHT = 1.3  # in lines of text
+ROW_SPACING = 0.25  # in lines of text, below each row and below the rule between two epochs
 EPOCH_RULE = "\\hline\\noalign{\\smallskip}\n"
 # In LaTeX's default font encoding, <, >, | and " print as other characters, and -- and !` are
 # ligatures. pandoc would drop \textbar and \textasciigrave.
@@ -26,19 +26,22 @@ LATEX_ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": "$|$"}
     | {'"': r'\texttt{"{}}', "`": r"\`{}", "-": "-{}"}
+    | MATH_SIGNS
 )
 
 # TeX measures the tabular in box 0, so graphicx is needed only for one that is too large. pandoc
 # would drop a tabular inside \resizebox, and would print a 0 that has no \number before it.
+# The height limit leaves 60 pt for the title of a slide, whatever the slide's aspect ratio.
 TABULAR_TEMPLATE = r"""\begin{lrbox}{\number0}
-%s\begin{tabular}[b]{%s}
+\setlength{\tabcolsep}{0.5em}\begin{tabular}[b]{%s}
 \hline
 \rule{0pt}{1.1em}%s \\
 \hline\noalign{\smallskip}
 %s\hline
 %s\end{tabular}
 \end{lrbox}
-\ifdim\ht0>0.85\textheight \sbox{0}{\resizebox{!}{0.85\textheight}{\usebox{0}}}\fi
+\ifdim\ht0>\dimexpr\textheight-60pt\relax
+\sbox{0}{\resizebox{!}{\dimexpr\textheight-60pt\relax}{\usebox{0}}}\fi
 \noindent\ifdim\wd0>\linewidth \resizebox{\linewidth}{!}{\usebox{0}}\else\usebox{0}\fi
 \par\medskip
 """
@@ -47,31 +50,73 @@ TABULAR_TEMPLATE = r"""\begin{lrbox}{\number0}
 def render_latex(header: Header, rows: Rows, notes: list[str]) -> str:
     """Return the table with `header` and `rows` as LaTeX source.
 
-    A table of over `MAX_UNSPLIT_ROWS` rows and `MAX_LINE_COUNT` lines is split into tabulars of
-    nearly equal length. `notes` become rows of the last tabular, so that no page break separates
-    them from it.
+    A long table is split into several tabulars. `notes` become rows of the last one, so that no
+    page break separates them from it.
     """
+    epoch_boundaries = sorted(find_epoch_boundaries(header, rows))
     lines = list(map(_render_row, rows))
-    for index in find_epoch_boundaries(header, rows):
+    for index in epoch_boundaries:
         lines[index] = EPOCH_RULE + lines[index]
-    sentences = [sentence for note in notes for sentence in re.split(r"(?<=\.) ", note)]
-    footer = "".join(f"\\multicolumn{{{len(header)}}}{{l}}{{{text}}} \\\\\n" for text in sentences)
-    footer = footer.replace("{l}{", r"{l}{\rule{0pt}{1.3em}", 1)  # padding below the rule
-    max_height, heights = MAX_LINE_COUNT - len(sentences), list(map(_estimate_row_height, rows))
-    tabular_count = 1
-    if sum(heights) > max_height and len(rows) > MAX_UNSPLIT_ROWS:
-        tabular_count = ceil(len(rows) / (max_height // max(heights)))
+    note_lines = _wrap_notes(notes)
     alignments = "".join("r" if name in ("step", "epoch", "sample") else "c" for name in header)
-    extra_length = max((_count_extra_characters(row[header.index("p")]) for row in rows), default=0)
-    font = SMALLER_FONT if extra_length > MAX_EXTRA_CHARACTERS else ""
-    gap = r"\setlength{\tabcolsep}{0.3em}" if extra_length or "epoch" in header else ""
-    headings = " & ".join(_render_heading(name, has_p_rows=extra_length > 0) for name in header)
+    has_p_rows = any(_is_row_vector(row[header.index("p")]) for row in rows)
+    headings = " & ".join(_render_heading(name, has_p_rows) for name in header)
+
     text = "\\leavevmode\\par\\nopagebreak\n"  # the label of a proof or an item keeps its own line
-    for number, body in enumerate(np.array_split(lines, tabular_count), 1):
-        own_footer = footer if number == tabular_count else ""
-        body_text = "".join(body).removeprefix(EPOCH_RULE)
-        text += TABULAR_TEMPLATE % (font + gap, alignments, headings, body_text, own_footer)
+    tabular_starts = _find_tabular_starts(rows, epoch_boundaries, len(note_lines))
+    for start, stop in pairwise([*tabular_starts, len(rows)]):
+        body = "".join(lines[start:stop]).removeprefix(EPOCH_RULE)
+        footer = _render_footer(note_lines, len(header)) if stop == len(rows) else ""
+        text += TABULAR_TEMPLATE % (alignments, headings, body, footer)
     return text
+
+
+def _find_tabular_starts(
+    rows: Rows, epoch_boundaries: list[int], note_line_count: int
+) -> list[int]:
+    """Return the index in `rows` of the first row of each tabular.
+
+    `epoch_boundaries` are the ascending indices at which a further epoch starts. A tabular takes as
+    many whole epochs as fit in `MAX_LINE_COUNT` lines, and the last one also has `note_line_count`
+    lines of notes. An epoch that does not fit by itself is split into parts of nearly equal length.
+    A table without epochs is split like a single epoch.
+    """
+    if len(rows) <= MAX_UNSPLIT_ROWS:
+        return [0]
+    row_heights = np.array(list(map(_estimate_row_height, rows)))
+    starts: list[int] = []
+    used_height = float("inf")  # of the current tabular
+    for epoch in np.split(np.arange(len(rows)), epoch_boundaries):
+        is_last_epoch = epoch[-1] == len(rows) - 1
+        max_height = MAX_LINE_COUNT - (note_line_count if is_last_epoch else 0)
+        part_count = 1
+        if row_heights[epoch].sum() > max_height:
+            max_row_count = max(max_height // row_heights[epoch].max(), 1)
+            part_count = ceil(len(epoch) / max_row_count)
+        for part in np.array_split(epoch, part_count):
+            part_height = row_heights[part].sum()
+            used_height += ROW_SPACING + part_height
+            if used_height > max_height:
+                starts.append(int(part[0]))
+                used_height = part_height
+    return starts
+
+
+def _wrap_notes(notes: list[str]) -> list[str]:
+    """Return `notes` as lines of limited length, with each sentence starting a new line."""
+    sentences = [sentence for note in notes for sentence in re.split(r"(?<=\.) ", note)]
+    return [
+        line for sentence in sentences for line in textwrap.wrap(sentence, MAX_NOTE_LINE_LENGTH)
+    ]
+
+
+def _render_footer(note_lines: list[str], column_count: int) -> str:
+    """Return a row for each of `note_lines`, which spans all `column_count` columns."""
+    footer = ""
+    for index, line in enumerate(note_lines):
+        padding = r"\rule{0pt}{1.3em}" if index == 0 else ""  # below the rule
+        footer += f"\\multicolumn{{{column_count}}}{{l}}{{{padding}{line}}} \\\\\n"
+    return footer
 
 
 def _render_heading(name: str, has_p_rows: bool) -> str:
@@ -82,11 +127,9 @@ def _render_heading(name: str, has_p_rows: bool) -> str:
     return heading.replace("Δ$", r"$\Delta")
 
 
-def _count_extra_characters(p_cell: Cell) -> int:
-    """Return the length of the entries of `p_cell` after the first, or 0 unless it is a row."""
-    if isinstance(p_cell, str) or p_cell.is_column:
-        return 0
-    return len(",".join(p_cell.rows[0][1:]))
+def _is_row_vector(cell: Cell) -> bool:
+    """Return whether `cell` contains several numbers that are typeset side by side."""
+    return isinstance(cell, MatrixCell) and not cell.is_column and len(cell.rows[0]) > 1
 
 
 def _render_row(row: Sequence[Cell]) -> str:

@@ -1,6 +1,5 @@
-"""The cells of a table, and their rendering as text, HTML and Markdown."""
+"""The cells of a table, and their rendering as text and HTML."""
 
-import re
 from collections.abc import Callable, Sequence
 from html import escape
 from itertools import pairwise
@@ -9,9 +8,8 @@ from typing import NamedTuple
 from .._pickles import register_stored_class
 from .._utils.formatting import ELLIPSIS, join_entries
 
-# The characters with a meaning in a cell of GitHub's, Jupyter's or pandoc's Markdown. <, > and &
-# become entities, and `render_markdown` escapes every asterisk.
-MARKDOWN_SPECIAL_CHARACTER = re.compile(r"[\\`_\[\]|$~^@:]")
+# pdflatex rejects these signs in text, and the default font of xelatex omits them.
+MATH_SIGNS = {"≤": r"$\leq$", "≥": r"$\geq$", "\N{MINUS SIGN}": "$-$"}
 HTML_CELL_STYLE = "text-align: right; white-space: nowrap; padding: 0.3em 0.5em"
 HTML_RULE_STYLE = "border-top: 1px solid"
 # Without these classes, a notebook would typeset the text between two dollar signs.
@@ -47,39 +45,17 @@ def find_epoch_boundaries(header: Header, rows: Rows) -> set[int]:
     return {index for (_, previous), (index, epoch) in pairwise(epochs) if epoch != previous}
 
 
-def _format_cell(cell: Cell, escape_text: Callable[[str], str]) -> str:
+def format_cell(cell: Cell, escape_text: Callable[[str], str] = str) -> str:
     """Return `cell` on one line. If it is text, apply the function `escape_text` to it."""
     return escape_text(cell) if isinstance(cell, str) else join_entries(cell.rows)
 
 
-def _align_columns(
-    header: Header, rows: Rows, escape_text: Callable[[str], str] = str
-) -> list[list[str]]:
-    """Return the cells of `header` and `rows` as strings, padded to right-align each column.
-
-    `escape_text` is applied to each cell of text.
-    """
-    cells = [header, *([_format_cell(cell, escape_text) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [list(map(str.rjust, row, widths, strict=True)) for row in cells]
-
-
 def render_text(header: Header, rows: Rows, notes: list[str]) -> str:
     """Return `header` and `rows` as a plain-text table, followed by `notes`."""
-    return "\n".join(["  ".join(row).rstrip() for row in _align_columns(header, rows)] + notes)
-
-
-def _escape_markdown(text: str) -> str:
-    """Return the Markdown that displays `text` literally in a table cell."""
-    return MARKDOWN_SPECIAL_CHARACTER.sub(r"\\\g<0>", escape(text, quote=False))
-
-
-def render_markdown(header: Header, rows: Rows, notes: list[str]) -> str:
-    """Return `header` and `rows` as a Markdown table, with a paragraph for each of `notes`."""
-    names, *body = _align_columns(header, rows, _escape_markdown)
-    lines = [f"| {' | '.join(row)} |" for row in (names, *body)]
-    lines.insert(1, "|" + "".join(f"{'-' * (len(name) + 1)}:|" for name in names))
-    return "\n\n".join(["\n".join(lines), *notes]).replace("*", r"\*")
+    cells = [header, *([format_cell(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join(map(str.rjust, row, widths, strict=True)).rstrip() for row in cells]
+    return "\n".join(lines + notes)
 
 
 def render_html(header: Header, rows: Rows, notes: list[str]) -> str:
@@ -98,5 +74,5 @@ def _render_html_row(tag: str, row: Sequence[Cell], has_rule: bool) -> str:
     If `has_rule` is true, the row has a line above it.
     """
     style = f"{HTML_CELL_STYLE}; {HTML_RULE_STYLE}" if has_rule else HTML_CELL_STYLE
-    cells = "".join(f"<{tag} style={style!r}>{_format_cell(cell, escape)}</{tag}>" for cell in row)
+    cells = "".join(f"<{tag} style={style!r}>{format_cell(cell, escape)}</{tag}>" for cell in row)
     return f"<tr>{cells}</tr>"

@@ -2,7 +2,8 @@
 
 from .._pickles import register_stored_class
 from .latex import render_latex
-from .rendering import Cell, Header, render_html, render_markdown, render_text
+from .markdown import render_markdown
+from .rendering import Cell, Header, render_html, render_text
 
 MAX_ROWS_HINT = "; max_rows=None shows all"
 
@@ -22,14 +23,13 @@ class Table:
     def to_latex(self) -> str:
         """Return this table as a LaTeX `tabular`.
 
-        A vector is typeset as a column, except that each step of a single neuron takes one line.
-        The document must load amsmath. It must also load graphicx if the table has to be scaled
-        down to fit the page.
+        The document must load amsmath and graphicx. A vector is typeset as a column, except that p
+        is a row if there are more inputs than neurons. A long table becomes several tabulars.
         """
         return render_latex(self._header, self._rows, self._get_export_notes())
 
     def to_markdown(self) -> str:
-        """Return a Markdown table. Semicolons separate the rows of W."""
+        """Return a Markdown table. Semicolons separate the rows of W, and Δ is TeX math."""
         return render_markdown(self._header, self._rows, self._get_export_notes())
 
     def _get_export_notes(self) -> list[str]:

@@ -21,7 +21,8 @@ FIXED_THRESHOLD_AND = {"W_0": [0.3, -0.1], "b_0": -0.2, "bias": "fixed", "learni
 
 def read_rows(table):
     """Return a dict from column name to text for each row of `table`, without the initial one."""
-    lines = [line for line in table.to_markdown().splitlines() if line.startswith("|")]
+    markdown = re.sub(r"\$\\Delta (\w)\$", r"Δ\1", table.to_markdown())
+    lines = [line for line in markdown.splitlines() if line.startswith("|")]
     header, _, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
@@ -72,8 +73,9 @@ def test_every_cell_equals_a_loop_in_fractions(options, monkeypatch):
             x = new_x
             update_epochs.add(epoch * (t[q] != a).any())
         assert len(rows) == ((max(update_epochs) + 1) * Q if ans.converged else 26)
-        for text in str(table), str(ans.table()):
-            assert ("Did not converge (stopped at step 26)." in text) != ans.converged
+        last_row = f"epoch {25 // Q + 1}, sample {25 % Q + 1}"
+        for text, position in (str(table), last_row), (str(ans.table()), "step 26"):
+            assert (f"Did not converge (stopped at {position})." in text) != ans.converged
             assert ("new b" in text) == bool(options["bias"])
         outcomes.add(ans.converged)
     assert outcomes == {False, True}
@@ -112,10 +114,29 @@ def test_change_follows_the_output_that_rounding_decided():
         lambda: nnd.perceptron([[-0.4, -0.6], [0.4, -0.7], [-0.1, -0.8]], [0, 1, 0]),
     ],
 )
-def test_tie_notes_equal_those_of_the_table_by_step(train):
-    tables = train().table(final_check=True), train().table(by_epoch=True)
+def test_tie_notes_equal_those_of_the_table_by_step_but_name_the_epoch(train):
+    ans = train()
+    tables = ans.table(final_check=True), ans.table(by_epoch=True)
     by_step, by_epoch = (re.findall(r"(?m)^\* .*", str(table)) for table in tables)
-    assert by_epoch == by_step != []
+
+    def format_position(match):
+        """Return the epoch and the sample of the step whose number is in `match`."""
+        epoch_index, q = divmod(int(match[1]) - 1, len(ans.p))
+        return f"Epoch {epoch_index + 1}, sample {q + 1}"
+
+    assert by_epoch == [re.sub(r"Step (\d+)", format_position, note) for note in by_step] != []
+
+
+def test_note_lists_the_epoch_and_sample_of_the_first_marked_rows():
+    p = [[0, -0.3], [-0.1, 0.1], [-0.1, -0.1]]
+    ans = call_without_warning(nnd.perceptron, p, [1, 1, 0], max_passes=30)
+    table = ans.table(by_epoch=True, max_rows=None)
+    marked_rows = [row for row in read_rows(table) if "*" in row["n"]]
+    positions = [f"epoch {row['epoch']}, sample {row['sample']}" for row in marked_rows]
+    assert len(positions) > 4
+    assert f"* {'; '.join(positions[:4]).capitalize()} and more: rounding" in str(table)
+    assert "step" not in str(table).lower()
+    assert r"{1 and more: rounding decided a tie.} \\" in table.to_latex()  # it wraps
 
 
 def test_change_of_measurements_is_the_update_even_where_a_large_weight_absorbs_it():

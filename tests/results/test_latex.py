@@ -1,10 +1,9 @@
 """The LaTeX table and the handouts, compiled to PDF and checked by text extraction."""
 
-import json
 import re
-import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,35 +15,24 @@ import nnd
 from ..cases import AND, GATE, call_without_warning, train_recorded_case
 from ..handouts import (
     HANDOUT_PROBLEMS,
+    SLIDE_STYLES,
     compile_handouts,
     compile_latex,
     compile_slides,
     generate_result,
     read_pdf_pages,
 )
-
-
-def require_programs(*programs):
-    """Return a marker that skips a test unless all of `programs` are on PATH."""
-    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"requires {programs}")
-
-
-requires_latex, requires_pandoc = (
-    require_programs("pdflatex", "pdftotext"),
-    require_programs("pandoc"),
+from .converters import (
+    compile_to_pages,
+    require_programs,
+    requires_latex,
+    requires_pandoc,
+    write_notebook,
 )
+
 HEADER_PATTERN = r"step +sample +pT? +n +a +t +e +new ?W +new ?b"
 LEARNING_RATE_NOTE = "Each update is multiplied by the learning rate, 2."
 STATUS_NOTE_PATTERN = r"Did not converge \(stopped at step \d+\)\."
-
-
-def compile_to_pages(body, packages="amsmath", **options):
-    """Compile `body` with `packages` to sheet.pdf, and return the text of each page.
-
-    Assert that no box is overfull. `options` are passed to `compile_latex`.
-    """
-    assert "Overfull" not in compile_latex("sheet", body, packages, **options)
-    return read_pdf_pages("sheet")
 
 
 def make_single_input_table(step_count):
@@ -305,17 +293,17 @@ def test_notebook_with_table_exports_to_pdf():
     table, expected_rows = make_single_input_table(60)
     output = {"output_type": "display_data", "metadata": {}, "data": {"text/latex": table}}
     cell = {"cell_type": "code", "execution_count": 1, "metadata": {}, "source": "ans.table()"}
-    notebook = {"cells": [cell | {"outputs": [output]}], "metadata": {}}
-    Path("sheet.ipynb").write_text(json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 4}))
+    write_notebook([cell | {"outputs": [output]}])
     subprocess.run([sys.executable, "-m", "nbconvert", "--to", "pdf", "sheet.ipynb"], check=True)
     assert parse_step_rows("".join(read_pdf_pages("sheet"))) == expected_rows
 
 
 @requires_latex
-def test_each_slide_has_table_header_and_no_overfull_box():
-    assert "Overfull" not in compile_slides()
-    header_counts = [len(re.findall(r"sample +p", page)) for page in read_pdf_pages("slides")]
-    assert header_counts == [1] * 19
+@pytest.mark.parametrize("name", SLIDE_STYLES)
+def test_each_slide_has_table_header_and_no_overfull_box(name):
+    assert "Overfull" not in compile_slides(name)
+    header_counts = [len(re.findall(r"sample +p", page)) for page in read_pdf_pages(name)]
+    assert header_counts == [1] * 20
 
 
 @requires_latex
@@ -339,46 +327,71 @@ def test_solution_sheet_has_tables_and_plots_that_question_sheet_omits():
 def test_evaluation_compiles_with_its_header_rows_and_count():
     table = nnd.Network([0.1, 0.7], -0.8).evaluate([[1, 1], [0, 1]], [1, 1])
     [page] = compile_to_pages(table.to_latex())
-    assert re.search(r"sample +p +n +a +t +e\n", page)
-    assert re.search(r"2 +. ?0.1 +0 +1 +1\n", page)
+    assert re.search(r"sample +pT +n +a +t +e\n", page)
+    assert re.search(r"2 +\[0, 1\] +-0.1 +0 +1 +1\n", page)
     assert "1 of 2 samples is classified correctly." in page
 
 
 @requires_latex
-@pytest.mark.parametrize("options", [{"by_epoch": True}, {"final_check": True}])
-def test_five_epochs_of_and_fit_one_tabular_on_one_page_without_graphicx(options):
+@pytest.mark.parametrize(
+    ("options", "packages"),
+    [({"by_epoch": True}, "amsmath,graphicx"), ({"final_check": True}, "amsmath")],
+)
+def test_five_epochs_of_and_fit_one_tabular_on_one_page(options, packages):
     ans = nnd.perceptron(GATE, AND, W_0=[0.3, -0.1], b_0=-0.2, bias="fixed", learning_rate=0.1)
     latex = ans.table(**options).to_latex()
     assert (latex.count(r"\begin{tabular}"), latex.count(r"$\mathbf{p}^T$")) == (1, 1)
-    [page] = compile_to_pages(latex, document_class="{article}")
+    [page] = compile_to_pages(latex, packages, document_class="{article}")
     row_count = len(re.findall(r"(?m)^ *\w+ +\d +\[\d, \d\] ", page))
     assert row_count == (20 if "by_epoch" in options else 19)
 
 
 @requires_latex
-@pytest.mark.parametrize("denominator", [1, 3, 10, 100])
-def test_rows_are_no_wider_than_columns_with_the_default_column_gap(denominator):
-    body = ""
-    for R in range(2, 7):
-        latex = generate_result(R, 1, denominator).table().to_latex()
-        rows = re.search(r"(?s)\\begin{lrbox}.*?\\end{lrbox}", latex)[0]
-        rows = re.sub(r"\\multicolumn.*\n", "", rows)
-        columns = re.sub(r".*(?=\\begin{tabular})", "", rows)
-        for pattern, separator in (
-            (r"(?m)(?<=\d & )\$\[(.*?)\]\$", r" \\ "),
-            (r"\$\[(.*?)\]\$", " & "),
-        ):
-            columns = re.sub(
-                pattern,
-                lambda match, separator=separator: (
-                    rf"$\begin{{bmatrix}}{match[1].replace(', ', separator)}\end{{bmatrix}}$"
-                ),
-                columns,
-            )
-        body += "".join(f"{box}\\typeout{{width=\\the\\wd0}}" for box in (rows, columns))
-    widths = np.array(re.findall(r"width=([\d.]+)", compile_latex("sheet", f"{body}~")), float)
-    assert len(widths) == 10
-    assert (widths[0::2] <= widths[1::2]).all()
+def test_adjacent_columns_are_at_least_one_em_apart():
+    compile_to_pages(generate_result(2, 1, 1).table(by_epoch=True).to_latex(), "amsmath,graphicx")
+    word_boxes = read_word_boxes("sheet")
+    assert word_boxes["sample"][0] - word_boxes["epoch"][2] >= 9.9  # points, in type of 10 pt
+
+
+@pytest.mark.parametrize(
+    ("R", "S", "is_row"),
+    [(1, 1, False), (2, 1, True), (2, 2, False), (3, 2, True), (2, 3, False), (13, 12, True)],
+)
+def test_p_is_a_row_in_every_table_only_with_more_inputs_than_neurons(R, S, is_row):
+    ans = generate_result(R, S, 1)
+    for table in ans.table(final_check=True), ans.table(by_epoch=True), ans.evaluate(ans.p, ans.t):
+        latex = table.to_latex()
+        assert (r"$\mathbf{p}^T$" in latex) == is_row
+        # The cells before p are plain text, so p is the first formula of a sample's row.
+        p_cells = re.findall(r"(?m)^(?:\w+ & )?\d & \$(.*?)\$", latex)
+        assert {cell.startswith("[") for cell in p_cells} == {is_row}
+
+
+def list_tabular_epochs(table):
+    """Return, for each tabular of the by-epoch `table`, the epoch of each of its step rows."""
+    tabulars = table.to_latex().split(r"\begin{tabular}")[1:]
+    return [re.findall(r"(?m)^(\d+) & \d+ &", tabular) for tabular in tabulars]
+
+
+@pytest.mark.parametrize("updates_only", [False, True])
+@pytest.mark.parametrize(("Q", "S"), [(3, 1), (7, 1), (23, 1), (5, 2), (8, 3)])
+def test_long_table_by_epoch_is_split_only_between_epochs(Q, S, updates_only):
+    t = np.tile(np.arange(Q)[:, None] % 2, S)
+    ans = call_without_warning(nnd.perceptron, np.arange(Q), t, max_passes=20)
+    table = ans.table(by_epoch=True, updates_only=updates_only, max_rows=None)
+    tabular_epochs = list_tabular_epochs(table)
+    assert sum(map(len, tabular_epochs)) == (ans.updates if updates_only else ans.iterations)
+    assert sum(len(set(epochs)) for epochs in tabular_epochs) == 20
+    assert len(tabular_epochs) > 1
+    assert max(map(len, tabular_epochs)) * S <= 25
+    for epochs, next_epochs in pairwise(tabular_epochs):  # no two tabulars would fit in one
+        assert len(epochs + next_epochs) * S > 18
+
+
+def test_epoch_taller_than_a_page_is_split_into_equal_parts():
+    ans = call_without_warning(nnd.perceptron, np.arange(40), np.arange(40) % 2, max_passes=2)
+    tabular_epochs = list_tabular_epochs(ans.table(by_epoch=True, max_rows=None))
+    assert tabular_epochs == [[epoch] * 20 for epoch in "1122"]
 
 
 @requires_latex

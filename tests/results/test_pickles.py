@@ -58,6 +58,7 @@ def extract_public_state(value):
     if isinstance(value, nnd.Case):
         return value.check(), value.name, value.fields, value.line
     if hasattr(value, "to_latex"):
+        assert value.to_latex().count(r"\smallskip \\") == value._repr_html_().count("<tr><td")
         rows = [line.split("|") for line in value.to_markdown().splitlines() if line[:1] == "|"]
         cells = [[cell.strip() for cell in row[1:3] + row[4:]] for row in rows[2:]]
         return [row for row in cells if row[0] != "start"]

@@ -126,7 +126,9 @@ class Replay:
         """
         for chunk_slice in split_into_chunks(len(steps), ARRAYS_PER_STEP * self._x.size):
             k: IntArray = np.asarray(steps[chunk_slice], np.int64)
-            stack = self.compute_weight_stack(np.column_stack([np.maximum(k - 1, 0), k]).ravel())
+            previous_k = np.maximum(k - 1, 0)
+            interleaved_steps = np.column_stack([previous_k, k]).ravel()
+            stack = self.compute_weight_stack(interleaved_steps)
             yield k, stack.select_rows(np.s_[0::2]), stack.select_rows(np.s_[1::2])
 
     def iter_states(self, steps: IntArray) -> Iterator[tuple[Weights, int]]:

@@ -177,7 +177,8 @@ class Network(Model):
         R = self._weights.W.shape[1]
         if encoding := self._layout.label_encoding:
             select = partial(select_classes, encoding, self._weights, self._activation)
-            return encoding.to_label_array().take(self._apply_to_inputs(select, "p", p, R, ()))
+            class_indices = self._apply_to_inputs(select, "p", p, R, ())
+            return encoding.to_label_array().take(class_indices)
         return self._apply_to_inputs(self._compute_outputs, "p", p, R)
 
     def score(self, p: ArrayLike, t: ArrayLike) -> float:
@@ -228,10 +229,12 @@ class Network(Model):
 
         def build_table(inputs: FloatArray) -> Evaluation:
             """Return the `Evaluation` on the rows of `inputs`, whose targets are in `t`."""
-            targets, encoding = self._validate_targets(p, inputs, t), self._layout.label_encoding
+            targets = self._validate_targets(p, inputs, t)
+            encoding = self._layout.label_encoding
             return build_evaluation(self._pair_weights(), encoding, inputs, targets, max_rows)
 
-        return self._call_with_inputs(build_table, "p", p, self.W.shape[1])[0]
+        evaluation, _ = self._call_with_inputs(build_table, "p", p, self.W.shape[1])
+        return evaluation
 
     def _validate_targets(self, p: Any, inputs: FloatArray, t: Any) -> ModelTargets:
         """Return the targets in the argument `t`, or raise ValueError if it is invalid.

@@ -172,8 +172,9 @@ def perceptron(
 
     problem = TrainingProblem(inputs, targets, weights, options)
     is_exact_required = bool(rationals if exact is None else exact)
+    is_exact_by_default = exact is None and options != R_OPTIONS and is_small_problem(problem)
     run = None
-    if is_exact_required or (exact is None and options != R_OPTIONS and is_small_problem(problem)):
+    if is_exact_required or is_exact_by_default:
         if find_rounded_rational(rationals) is None:
             run = _train_in_exact_arithmetic(problem, limits, verbose, progress, is_exact_required)
         if is_exact_required and not run:

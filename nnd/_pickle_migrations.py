@@ -119,7 +119,8 @@ def _migrate_to_format_5(tag: str, state: StoredState) -> None:
         state["_activation"] = create(0, "Activation", *outputs)
     if tag == "Problem":
         outputs = NEGATIVE_OUTPUTS[state.pop("transfer")], state.pop("output_at_zero", 1.0)
-        adds_target, learns_bias = state.pop("update", "error") == "target", state.pop("bias")
+        adds_target = state.pop("update", "error") == "target"
+        learns_bias = state.pop("bias")
         has_bias = learns_bias or bool(state["start"][1].any())
         state["options"] = create(
             0, "Options", *outputs, state.pop("alpha"), adds_target, learns_bias, has_bias

@@ -62,7 +62,8 @@ def compute_update_growth_bounds(problem: TrainingProblem) -> tuple[float, float
     ‖s z‖² to ‖x‖². A constant bias is a term of n but is not updated, which adds up to 2 |s b|
     more.
     """
-    p, step_size = problem.p, problem.options.step_size
+    p = problem.p
+    step_size = problem.options.step_size
     squares = map_chunks(lambda rows: float(np.vecdot(p[rows], p[rows]).max()), *p.shape)
     z_norm = sqrt(max(squares) + 1)
     bias_term = 2 * step_size * _get_max_fixed_bias(problem)

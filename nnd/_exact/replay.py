@@ -26,7 +26,8 @@ class ExactReplay:
         problem = rationalize_problem(run.problem)
         if not (run.problem.is_exact or _can_replay_exactly(problem, max(map(len, run.updates)))):
             problem = run.problem
-        self._run, self._exact_history = run, UpdateHistory(problem, run.updates)
+        self._run = run
+        self._exact_history = UpdateHistory(problem, run.updates)
         is_small = problem.is_exact and is_small_problem(problem)
         self.initial_pair = WeightPair(
             computed=run.problem.initial_weights,
@@ -47,11 +48,12 @@ class ExactReplay:
         self, steps: range | IntArray
     ) -> Iterator[tuple[IntArray, WeightPair, WeightPair]]:
         """Yield `(k, before, after)` as `Replay.iter_step_chunks(steps)` does, but with pairs."""
-        pair, exact_chunks = self.initial_pair, Replay(self._exact_history).iter_step_chunks(steps)
+        pair = self.initial_pair
+        exact_chunks = Replay(self._exact_history).iter_step_chunks(steps)
         for k, before, after in Replay(self._run).iter_step_chunks(steps):
-            exact_before, exact_after = (
-                next(exact_chunks)[1:] if pair.may_have_ties else (before, after)
-            )
+            exact_before, exact_after = before, after
+            if pair.may_have_ties:
+                _, exact_before, exact_after = next(exact_chunks)
             yield (
                 k,
                 replace(pair, computed=before, exact=exact_before),
@@ -63,7 +65,8 @@ class ExactReplay:
 
         The search covers at most `MAX_SEARCHED_STEPS` steps.
         """
-        problem, tied_steps = self._run.problem, list[int]()
+        problem = self._run.problem
+        tied_steps: list[int] = []
         steps = range(1, min(self._run.iterations, MAX_SEARCHED_STEPS) + 1)
         for k, before, _ in self.iter_step_chunks(steps):
             forward_pass = before.compute_forward_pass(problem.p[problem.get_sample_index(k)])

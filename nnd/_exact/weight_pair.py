@@ -80,7 +80,8 @@ class WeightPair:
             n = compute_n(self.computed, p)
         exact_n = compute_n(self.exact, p) if self.may_have_ties else n
         a = self.activation.compute_outputs(n)
-        return ForwardPass(exact_n, a, (exact_n == 0) & (a != self.activation.output_at_zero))
+        is_tie = (exact_n == 0) & (a != self.activation.output_at_zero)
+        return ForwardPass(exact_n, a, is_tie)
 
     def describe_sample_ties(self, noun: str, p: FloatArray) -> list[str]:
         """Return a list with one note on the rows of `p` that have a tie, or [] if no row has one.
@@ -94,7 +95,8 @@ class WeightPair:
             a = compute_outputs(self.computed, p[rows], self.activation, np.int8)
             exact_a = compute_outputs(self.exact, p[rows], self.activation, np.int8)
             q = rows.start + np.flatnonzero((a != exact_a).any(axis=1))
-            row_numbers += (q[self.compute_forward_pass(p[q]).is_tie.any(axis=1)] + 1).tolist()
+            has_tie = self.compute_forward_pass(p[q]).is_tie.any(axis=1)
+            row_numbers += (q[has_tie] + 1).tolist()
             if len(row_numbers) > MAX_LISTED_TIES:
                 break
         return self.describe_ties(noun, row_numbers)

@@ -122,8 +122,11 @@ def refine_estimates(
         q = indices[chunk_slice]
         rows = _take_rows(p, q)
         chunk = rows.astype(float, copy=False)
-        n, is_exact = weights.W @ chunk.T + weights.b, weights.has_integer_sums(rows)
-        yield q, n, np.full_like(n, -1) if is_exact else weights.compute_error_bounds(chunk)
+        n = weights.W @ chunk.T + weights.b
+        if weights.has_integer_sums(rows):
+            yield q, n, np.full_like(n, -1)
+        else:
+            yield q, n, weights.compute_error_bounds(chunk)
 
 
 def _take_rows(p: FloatArray, q: IntArray) -> FloatArray:

@@ -79,7 +79,10 @@ class Weights(NamedTuple):
 
         The result is False if the matrices are too small for `@` to save time.
         """
-        if p.size * len(self.W) < MIN_INTEGER_PRODUCTS or not is_integral(x := self.to_augmented()):
+        if p.size * len(self.W) < MIN_INTEGER_PRODUCTS:
+            return False
+        x = self.to_augmented()
+        if not is_integral(x):
             return False
         has_negative_zero = np.signbit(self.b[self.b == 0]).any()  # n could then be -0
         return not has_negative_zero and is_integral(p) and are_sums_in_range(x, p)
@@ -111,8 +114,11 @@ class Weights(NamedTuple):
         if self.is_exact:
             x = self.to_numerators()
             is_used = x.reshape(-1, x.shape[-1]).any(axis=0)  # an unused input may have many digits
-            is_used[-1] = is_used[is_used[:-1].argmax()] = True  # b, and at least one input
-            x, p = x[..., is_used], p[:, is_used[:-1]]
+            is_used[-1] = True  # b
+            if not is_used[:-1].any():
+                is_used[0] = True  # `compute_exact_sums` needs at least one input
+            x = x[..., is_used]
+            p = p[:, is_used[:-1]]
             return compute_exact_sums(x, self.denominator, p, find_common_denominator(p))
         return compute_dots(self.W, p[:, None]) + self.b[..., 0]
 
@@ -123,14 +129,14 @@ def compute_net_inputs(weights: Weights, p: FloatArray) -> FloatArray:
     Raise OverflowError if a net input is not finite.
     """
     n = np.empty((len(p), len(weights.W)))
-    if (is_integer := weights.has_integer_sums(p)) or weights.is_exact:
+    has_integer_sums = weights.has_integer_sums(p)
+    if has_integer_sums or weights.is_exact:
         for rows in split_into_chunks(len(p), sum(weights.W.shape)):
             chunk = p[rows].astype(float, copy=False)
-            n[rows] = (
-                chunk @ weights.W.T + weights.b.T
-                if is_integer
-                else _compute_exact_net_inputs(weights, chunk)
-            )
+            if has_integer_sums:
+                n[rows] = chunk @ weights.W.T + weights.b.T
+            else:
+                n[rows] = _compute_exact_net_inputs(weights, chunk)
         return n
 
     def fill_rows(rows: slice) -> bool:

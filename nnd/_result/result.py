@@ -49,7 +49,8 @@ class PerceptronResult(Network):
 
     def __init__(self, run: TrainingRun, layout: DataLayout) -> None:
         self._run, self._layout = run, layout
-        self._weights, self._activation = run.weights, run.problem.options.activation
+        self._weights = run.weights
+        self._activation = run.problem.options.activation
 
     @property
     def p(self) -> FloatArray:
@@ -182,9 +183,10 @@ class PerceptronResult(Network):
             suffix = ", ..." if len(items) > MAX_LISTED_CLASSES else ""
             lines.append(f"classes = {{{', '.join(items[:MAX_LISTED_CLASSES])}{suffix}}}")
         W, b, _ = self._weights
-        is_searched = self.exact or is_small_problem(problem)
-        denominator = find_problem_denominator(problem) if is_searched else 0
-        is_rounding_possible = denominator > 0 and MAX_BINARY_DENOMINATOR % denominator != 0
+        is_rounding_possible = False
+        if self.exact or is_small_problem(problem):
+            denominator = find_problem_denominator(problem)
+            is_rounding_possible = denominator > 0 and MAX_BINARY_DENOMINATOR % denominator != 0
         if is_rounding_possible and self.exact:
             W, b = map(self._pair_weights().convert_for_display, (W, b))
             lines[0] += ", exact arithmetic"

@@ -62,7 +62,8 @@ def _iter_forward_passes(
         q = problem.get_sample_index(k)
         with np.errstate(under="ignore"):
             n = before.compute_sums(problem.p[q])
-        yield k, q, n, problem.options.activation.compute_outputs(n).astype(float), after
+        a = problem.options.activation.compute_outputs(n).astype(float)
+        yield k, q, n, a, after
 
 
 def _count_correct_by_step(problem: TrainingProblem, stack: Weights) -> IntArray:

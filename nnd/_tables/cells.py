@@ -32,7 +32,8 @@ def arrange_rows(
     ellipses, and a note counts the omitted rows. `noun` is its plural noun for them.
     """
     rows = [[record.get(name, "") for name in header] for record in records]
-    if not (omitted_count := total_count - len(rows)):
+    omitted_count = total_count - len(rows)
+    if not omitted_count:
         return rows, []
     rows.insert((len(rows) + 1) // 2, [ELLIPSIS] * len(header))
     return rows, [f"{omitted_count:,} of {total_count:,} {noun} are left out{MAX_ROWS_HINT}."]

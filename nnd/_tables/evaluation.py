@@ -51,11 +51,17 @@ def build_evaluation(
     `encoding` is the encoding of the class labels, or None. The table shows at most `max_rows`
     samples, and None means no limit. Raise OverflowError if an input is not finite.
     """
-    weights, activation, Q, correct_count = pair.computed, pair.activation, len(p), 0
+    weights = pair.computed
+    activation = pair.activation
+    Q = len(p)
+    correct_count = 0
     for chunk_slice in split_into_chunks(Q, len(weights.W)):
         a = compute_outputs(weights, p[chunk_slice], activation, np.int8)
-        correct_count += int((a == targets.select_rows(chunk_slice)).all(axis=1).sum())
-    pair, q = pair.include_displayed_inputs(p), select_head_and_tail(range(Q), max_rows)
+        is_correct = (a == targets.select_rows(chunk_slice)).all(axis=1)
+        correct_count += int(is_correct.sum())
+
+    pair = pair.include_displayed_inputs(p)
+    q = select_head_and_tail(range(Q), max_rows)
     t = targets.select_rows(q)
     records = format_sample_cells(pair, q, p[q], t, pair.compute_forward_pass(p[q]))
     notes = [format_proportion(correct_count, Q, "classified correctly.")]

@@ -60,7 +60,8 @@ def render_text(header: Header, rows: Rows, notes: list[str]) -> str:
 
 def render_html(header: Header, rows: Rows, notes: list[str]) -> str:
     """Return `header` and `rows` as an HTML table, with a paragraph for each of `notes`."""
-    head, boundaries = _render_html_row("th", header, False), find_epoch_boundaries(header, rows)
+    head = _render_html_row("th", header, has_rule=False)
+    boundaries = find_epoch_boundaries(header, rows)
     body = "\n".join(
         _render_html_row("td", row, index in boundaries) for index, row in enumerate(rows)
     )

@@ -33,7 +33,8 @@ class StoppingCriteria:
             self.limit_reason, self.max_steps = "max_passes", max_passes * Q
         self.uses_defaults = not (max_iter or max_passes)
         self.has_cycle = False  # under the caller's limit
-        self._checkpoint, self._seen_weights = b"", set[bytes]()
+        self._checkpoint = b""  # for `find_stopping_cycle`
+        self._seen_weights: set[bytes] = set()  # for `record_weights`
 
     def compute_step_limit(self, k: int, update_count: int) -> int:
         """Return the last step that a run can take from step `k` without exceeding a limit.
@@ -58,35 +59,48 @@ class StoppingCriteria:
 
     def count_searched_passes(self, previous_step: int, last_step: int) -> int:
         """Return how many passes that end in (`previous_step`, `last_step`] may reveal a cycle."""
+        if self.has_cycle:
+            return 0
         if not self.uses_defaults:
-            last_step = 0 if self.has_cycle else min(last_step, MAX_SEARCHED_PASSES * self.Q)
+            last_step = min(last_step, MAX_SEARCHED_PASSES * self.Q)
         return max(last_step // self.Q - previous_step // self.Q, 0)
 
-    def detect_cycle(self, pass_end_weights: FloatArray, first_pass: int) -> int | None:
-        """Return the index in `pass_end_weights` at which a cycle stops the run, or None.
+    def record_weights(self, pass_end_weights: FloatArray) -> None:
+        """Record each of `pass_end_weights`, and set `has_cycle` if one was recorded before.
 
-        `pass_end_weights[j]` contains the weights after pass number `first_pass` + j.
-
-        Under the default limits, they are compared with a checkpoint: the weights after passes 1,
-        2, 4, 8, ... (Brent's algorithm). A cycle that closes at pass N is detected by about pass
-        3N. The caller's limit may end the run before that, so they are then compared with the
-        weights after every earlier pass, and the result is always None.
+        This is the search under the caller's limit, which may end the run before
+        `find_stopping_cycle` would detect a cycle.
         """
-        byte_count = pass_end_weights[0].nbytes
-        serialized = np.frombuffer(pass_end_weights.tobytes(), f"V{byte_count}").tolist()
-        if not self.uses_defaults:
-            if byte_count > MAX_UNHASHED_BYTES:
-                serialized = [sha256(weights).digest() for weights in serialized]
-            expected_count = len(self._seen_weights) + len(serialized)
-            self._seen_weights.update(serialized)
-            self.has_cycle = len(self._seen_weights) < expected_count
-            return None
+        serialized = _serialize_weights(pass_end_weights)
+        if pass_end_weights[0].nbytes > MAX_UNHASHED_BYTES:
+            serialized = [sha256(weights).digest() for weights in serialized]
+        expected_count = len(self._seen_weights) + len(serialized)
+        self._seen_weights.update(serialized)
+        self.has_cycle = len(self._seen_weights) < expected_count
+
+    def find_stopping_cycle(self, pass_end_weights: FloatArray, first_pass: int) -> int | None:
+        """Return the first index at which `pass_end_weights` equals the checkpoint, or None.
+
+        This is the search under the default limits, and needs constant memory.
+        `pass_end_weights[j]` contains the weights after pass number `first_pass` + j. The
+        checkpoint is replaced by the weights after passes 1, 2, 4, 8, ... (Brent's algorithm), so a
+        cycle that closes at pass N is detected by about pass 3N.
+        """
+        serialized = _serialize_weights(pass_end_weights)
+        last_pass = first_pass + len(serialized) - 1
         # Each segment ends after a pass whose number is a power of 2, or with the last pass.
-        exponents = (first_pass - 1).bit_length(), (first_pass + len(serialized) - 1).bit_length()
-        stops = [2**exponent + 1 - first_pass for exponent in range(*exponents)]
+        exponents = range((first_pass - 1).bit_length(), last_pass.bit_length())
+        stops = [2**exponent + 1 - first_pass for exponent in exponents]
         for start, stop in pairwise([0, *stops, None]):
             if self._checkpoint in serialized[start:stop]:
-                return int(serialized.index(self._checkpoint, start))
+                return serialized.index(self._checkpoint, start or 0)
             if stop:
                 self._checkpoint = serialized[stop - 1]
         return None
+
+
+def _serialize_weights(pass_end_weights: FloatArray) -> list[bytes]:
+    """Return the bytes of each element along the first axis of `pass_end_weights`."""
+    item_type = f"V{pass_end_weights[0].nbytes}"
+    serialized: list[bytes] = np.frombuffer(pass_end_weights.tobytes(), item_type).tolist()
+    return serialized

@@ -68,15 +68,9 @@ def train_network(
     if stop_reason and (error_mask := problem.compute_error_mask(weights)).any():
         error_count = int(error_mask.any(axis=1).sum())
         neurons = tuple((np.flatnonzero(error_mask.any(axis=0)) + 1).tolist())
+        has_cycle = criteria.has_cycle or stop_reason == "repeat"
         run = TrainingRun(
-            problem,
-            history.updates,
-            weights,
-            k,
-            stop_reason,
-            error_count,
-            neurons,
-            criteria.has_cycle or stop_reason == "repeat",
+            problem, history.updates, weights, k, stop_reason, error_count, neurons, has_cycle
         )
     else:
         run = TrainingRun(problem, history.updates, weights, max(history.get_last_update(), 1))
@@ -101,7 +95,7 @@ class _Trainer:
         self.has_converged = False  # whether the last Q steps made no update
         self.stop_reason: StopReason | None = None
         if not criteria.uses_defaults:  # a cycle may return to the initial weights
-            criteria.detect_cycle(self.x[None], 0)
+            criteria.record_weights(self.x[None])
 
     def run_block(self) -> None:
         """Train every neuron for one block of steps, then set `has_converged` and `stop_reason`."""
@@ -161,7 +155,11 @@ class _Trainer:
         for i, steps in enumerate(self.updates):  # a converged neuron left its later rows empty
             last_update_pass = self.history.problem.get_pass_number(steps[-1] if steps else 0)
             pass_end_weights[i, max(last_update_pass - first_pass, 0) :] = self.x[i]
-        index = self.criteria.detect_cycle(pass_end_weights.swapaxes(0, 1), first_pass)
+        weights_by_pass = pass_end_weights.swapaxes(0, 1)
+        if not self.criteria.uses_defaults:
+            self.criteria.record_weights(weights_by_pass)
+            return
+        index = self.criteria.find_stopping_cycle(weights_by_pass, first_pass)
         if index is not None:
             self.x, self.k = pass_end_weights[:, index], (first_pass + index) * self.Q
             self.stop_reason = "repeat"

@@ -55,8 +55,10 @@ def is_all_true(mask: BoolArray) -> bool:
 
 def is_integral(array: NDArray[Any]) -> bool:
     """Return whether every element of the non-empty `array` is an integer or is infinite."""
+    if array.dtype.kind != "f":
+        return True
     chunks = (array[rows] for rows in split_into_chunks(len(array), array[0].size))
-    return array.dtype.kind != "f" or all(is_all_true(np.rint(chunk) == chunk) for chunk in chunks)
+    return all(is_all_true(np.rint(chunk) == chunk) for chunk in chunks)
 
 
 def augment_inputs(p: FloatArray, constant: float = 1.0) -> FloatArray:

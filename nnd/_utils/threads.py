@@ -64,7 +64,9 @@ def map_in_threads[Item, Result](
     if max_threads < 2:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
-    queue, workers, errors = deque(enumerate(items)), list[Thread](), list[BaseException]()
+    queue = deque(enumerate(items))
+    workers: list[Thread] = []
+    errors: list[BaseException] = []
 
     @np.errstate(all="ignore")  # a new thread does not inherit this setting
     def process_queue() -> None:
@@ -96,7 +98,8 @@ def map_in_threads[Item, Result](
 
 def _join_last_worker(workers: list[Thread]) -> None:
     """Wait until the last thread in `workers` has ended, then remove it from that list."""
-    worker, deadline = workers[-1], monotonic() + THREAD_START_TIMEOUT_SECONDS
+    worker = workers[-1]
+    deadline = monotonic() + THREAD_START_TIMEOUT_SECONDS
     # If Ctrl-C interrupted `start`, the thread is listed but cannot be joined until it runs.
     while not worker.is_alive() and worker in threading.enumerate() and monotonic() < deadline:
         sleep(0.001)

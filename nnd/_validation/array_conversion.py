@@ -234,8 +234,9 @@ def _convert_object_array(argument: Argument, cells: NDArray[Any]) -> FloatArray
     index = next(index for index, cell in enumerate(rows.flat) if not _is_finite_as_float(cell))
     row, column = divmod(index, rows.shape[1])
     cell = rows[row, column]
-    cell = float(cell) if isinstance(cell, np.floating) else cell
-    if isinstance(cell, float) or (isinstance(cell, Decimal) and not cell.is_finite()):
+    if isinstance(cell, float | np.floating):
+        raise _make_element_error(argument, float(cell), row, column)
+    if isinstance(cell, Decimal) and not cell.is_finite():
         raise _make_element_error(argument, cell, row, column)
     raise ValueError(
         f"{argument.name} contains a number too large for float64: "
@@ -264,11 +265,11 @@ def _make_element_error(
     value_text = reprlib.repr(
         value.item() if isinstance(value, np.str_ | np.complexfloating) else value
     )
-    if value is np.ma.masked or is_missing_value(value):
-        description, hint = (
-            "a masked value" if value is np.ma.masked else f"a missing value ({value_text})",
-            f"Supply a value or drop the {argument.item_noun}.",
-        )
+    missing_value_hint = f"Supply a value or drop the {argument.item_noun}."
+    if value is np.ma.masked:
+        description, hint = "a masked value", missing_value_hint
+    elif is_missing_value(value):
+        description, hint = f"a missing value ({value_text})", missing_value_hint
     elif isinstance(value, str | bytes):
         description, hint = f"text ({value_text})", argument.invalid_value_hint
     elif isinstance(value, complex | np.complexfloating):

@@ -21,13 +21,15 @@ def validate_rule_options(
     _check_bias(bias)
     activation = validate_activation(transfer, output_at_zero)
     _check_update(update, activation)
+    is_bias_fixed = isinstance(bias, str)  # "fixed" is the only valid string
+    has_bias = is_bias_fixed or bool(bias)
     return RuleOptions(
         negative_output=activation.negative_output,
         output_at_zero=activation.output_at_zero,
         alpha=alpha,
         adds_target=bool(update == "target"),
-        learns_bias=bool(bias) and not isinstance(bias, str),
-        has_bias=bool(bias),
+        learns_bias=has_bias and not is_bias_fixed,
+        has_bias=has_bias,
     )
 
 
@@ -74,7 +76,9 @@ def _check_bias(bias: Any) -> None:
 
     The integers 0 and 1 are rejected, because the caller could intend them as the value of b.
     """
-    if not (bias == "fixed" if isinstance(bias, str) else isinstance(bias, bool | np.bool_)):
+    is_fixed = isinstance(bias, str) and bias == "fixed"
+    is_bool = isinstance(bias, bool | np.bool_)
+    if not (is_fixed or is_bool):
         raise ValueError(
             f'bias must be True, False or "fixed"; got {reprlib.repr(bias)}. Pass an initial or '
             "fixed bias as b_0=."

@@ -83,7 +83,8 @@ def _factorize_array(column: NDArray[Any], max_count: int) -> tuple[list[Any], I
     """
     max_compared_count = MAX_COMPARED_LABELS.get(column.dtype.kind)
     sample = column[:: len(column) // LABEL_COUNT_SAMPLE_SIZE + 1]
-    if not max_compared_count or len(set(sample.tolist())) > max_compared_count:
+    has_few_labels = max_compared_count and len(set(sample.tolist())) <= max_compared_count
+    if not has_few_labels:
         values: Iterable[Any] = column
         if max_compared_count:  # Python's scalars are faster to create and to hash than numpy's
             chunks = split_into_chunks(len(column), PYTHON_OBJECT_SIZE)

@@ -83,8 +83,11 @@ def encode_labels(
     Each element of a target is `negative_output` or 1. If `negative_output` is None, it is inferred
     from the mapping, or is 0 for "auto". Raise ValueError if a label is missing or unknown.
     """
-    encoding = classes if isinstance(classes, LabelEncoding) else None
-    if not (encoding or (isinstance(classes, str) and classes == "auto")):
+    if isinstance(classes, LabelEncoding):
+        encoding = classes
+    elif isinstance(classes, str) and classes == "auto":
+        encoding = None  # it is built below, from the labels in `t`
+    else:
         encoding = _validate_class_mapping(classes, negative_output)
     max_count = len(encoding.labels) if encoding else MAX_AUTO_CLASSES
     distinct_labels, label_indices = factorize_labels(t.value, max_count)

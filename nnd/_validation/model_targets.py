@@ -23,7 +23,9 @@ class ModelTargets(NamedTuple):
 
     def select_rows(self, q: slice | IntArray) -> FloatArray:
         """Return a matrix with the target of each of the samples at the indices `q`."""
-        return self.vectors[q if self.class_indices is None else self.class_indices[q]]
+        if self.class_indices is None:
+            return self.vectors[q]
+        return self.vectors[self.class_indices[q]]
 
     def match_classes(self, encoding: LabelEncoding, class_indices: IntArray) -> BoolArray:
         """Return a mask of the samples whose class is their element of `class_indices`.
@@ -32,9 +34,8 @@ class ModelTargets(NamedTuple):
         """
         if self.class_indices is not None:
             return np.asarray(class_indices == self.class_indices)
-        return np.asarray(
-            (encoding.target_matrix.take(class_indices, axis=0) == self.vectors).all(axis=1)
-        )
+        class_targets = encoding.target_matrix.take(class_indices, axis=0)
+        return np.asarray((class_targets == self.vectors).all(axis=1))
 
 
 def validate_model_targets(
@@ -58,7 +59,9 @@ def validate_model_targets(
     can only be target vectors. `label_hint` is appended to the error message for any other value in
     `t`.
     """
-    Q, encoding, class_indices = len(inputs), layout.label_encoding, None
+    Q = len(inputs)
+    encoding = layout.label_encoding
+    class_indices = None
     if Q == 1 and _is_single_value(t, encoding):  # as `predict` returns it for one input vector
         t = np.fromiter([t], object)
     argument = Argument("t", t, invalid_value_hint=label_hint)
@@ -69,7 +72,8 @@ def validate_model_targets(
         class_indices, encoding = encode_labels(argument, known_classes, negative_output)
     values: NDArray[Any]
     if encoding and class_indices is not None:
-        values, vectors = class_indices, encoding.target_matrix
+        values = class_indices
+        vectors = encoding.target_matrix
     else:
         values = copy_finite_array(argument, validate_sample_array(argument))
         validate_columns("t", t)
@@ -120,10 +124,10 @@ def _encode_unless_target_vectors(
             values = np.atleast_1d(convert_to_real_array(t))
         except ValueError:
             return False
+        if values.size > len(values):
+            return True
         may_be_flat = S == 1 or (Q == 1 and values.size == S)
-        return values.size > len(values) or (
-            may_be_flat and bool(np.isin(values, [negative_output, 1]).all())
-        )
+        return may_be_flat and bool(np.isin(values, [negative_output, 1]).all())
 
     try:
         class_indices, _ = encode_labels(t, encoding, negative_output)
@@ -131,4 +135,6 @@ def _encode_unless_target_vectors(
         if has_target_form():
             return None
         raise
-    return None if len(class_indices) != Q and has_target_form() else class_indices
+    if len(class_indices) != Q and has_target_form():
+        return None
+    return class_indices

@@ -89,11 +89,13 @@ def validate_vector(
     argument = Argument(name, value, "element")
     array = copy_finite_array(argument, convert_to_real_array(argument))
     if array.size != length or array.shape not in ((), (length,), (length, 1)):
-        raise ValueError(
+        message = (
             f"{name} must have one number for each {element_noun}, so shape ({length},) or "
             f"({length}, 1); got shape {array.shape}."
-            + (f" {extra_element_hint}".rstrip() if array.size == length + 1 else "")
         )
+        if extra_element_hint and array.size == length + 1:
+            message += f" {extra_element_hint}"
+        raise ValueError(message)
     return array.ravel()
 
 

@@ -95,9 +95,10 @@ class ThresholdPerceptron(Model):
 
     def forward(self, x: ArrayLike) -> float:
         """Return the output, 0 or 1, for one sample `x` that starts with the constant -1."""
-        return float(
-            compute_net_inputs(self._build_neuron(), self._validate_vector("x", x)[None]).item() > 0
-        )
+        neuron = self._build_neuron()
+        sample = self._validate_vector("x", x)
+        n = compute_net_inputs(neuron, sample[None]).item()
+        return float(n > 0)
 
     def backward(self, t: float, y: float, x: ArrayLike) -> None:
         """Update `w` for one sample `x`, whose target is `t` and whose output was `y`.
@@ -140,7 +141,9 @@ class ThresholdPerceptron(Model):
             THRESHOLD_OPTIONS._replace(alpha=self.learning_rate),
         )
         run = train_network(problem, max_passes=self.n_iter)
-        self.w, self._layout, self._samples = run.weights.W[0] + 0.0, layout, (inputs, targets)
+        self.w = run.weights.W[0] + 0.0  # a writable copy, without a negative zero
+        self._layout = layout
+        self._samples = inputs, targets
         if self.verbose:
             replay = Replay(run)
             for pass_number in range(
@@ -150,13 +153,15 @@ class ThresholdPerceptron(Model):
                 digits = find_display_precision(weights, problem.p, problem.options.activation)
                 print(f"Pass {pass_number}: w = {format_matrix(weights.W, digits)}")
         if run.stop_reason:
+            if run.has_cycle:
+                advice = f"{CYCLE_TEXT.capitalize()}."
+            else:
+                advice = "If nnd.separability(X, t) is true, train again."
             sentences = (
                 f"Stopped after {format_count(self.n_iter, 'pass')}:",
                 f"{format_proportion(run.misclassified_count, Q, 'misclassified')}.",
                 format_shuffling_hint(problem),
-                f"{CYCLE_TEXT.capitalize()}."
-                if run.has_cycle
-                else "If nnd.separability(X, t) is true, train again.",
+                advice,
             )
             issue_warning(" ".join(filter(None, sentences)), ConvergenceWarning)
         return self
@@ -187,7 +192,9 @@ class ThresholdPerceptron(Model):
 
     def _build_neuron(self) -> Weights:
         """Return `w` and the bias -`threshold`. Then n > 0 precisely where w·x > `threshold`."""
-        return Weights(self._validate_vector("w", self.w)[None], np.array([[0.0 - self.threshold]]))
+        w = self._validate_vector("w", self.w)
+        b = 0.0 - self.threshold  # not a negative zero
+        return Weights(w[None], np.array([[b]]))
 
     def _validate_vector(self, name: str, value: ArrayLike) -> FloatArray:
         """Return `value` as a 1-D float64 copy, or raise ValueError that names the argument `name`.

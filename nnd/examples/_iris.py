@@ -42,4 +42,5 @@ def build_batch_problem(rows: slice, columns: list[int]) -> tuple[FloatArray, In
     measurements, species, _ = iris()
     labels = np.where(species[rows] == species[rows][0], 1, -1)
     x = measurements[rows][:, columns]
-    return (x - x.mean(axis=0)) / x.std(axis=0, ddof=1), labels  # n - 1, as in R's `scale`
+    standardized_x = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)  # n - 1, as in R's `scale`
+    return standardized_x, labels

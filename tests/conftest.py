@@ -1,6 +1,8 @@
-"""Fixtures that isolate each test and select the training backend."""
+"""Settings of the test run, and fixtures that isolate each test and select the backend."""
 
+import gc
 import itertools
+import os
 
 import matplotlib
 import pytest
@@ -9,6 +11,24 @@ from matplotlib import pyplot
 from nnd._training import backend_selection, numpy_backend
 
 matplotlib.use("Agg")
+
+
+def pytest_configure():
+    """Make idle OpenBLAS threads sleep instead of spinning, in every worker and subprocess."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # the minimum: 2^4 cycles
+
+
+def pytest_collection_finish():
+    """Exclude the imported modules and the collected tests from later garbage collections."""
+    gc.freeze()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """Run each file on one worker, so that its compiled kernels and oracles are computed once."""
+    from xdist.scheduler import LoadFileScheduling  # pytest-xdist is optional
+
+    return LoadFileScheduling(config, log)
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +50,12 @@ def numba_backend():
     loaded_backend = backend_selection.load_fastest_backend()
     assert loaded_backend is not numpy_backend.train_block_with_numpy
     return loaded_backend
+
+
+@pytest.fixture
+def fastest_backend(monkeypatch):
+    """Train with numba if it is installed, for a test that only needs the result of a long run."""
+    monkeypatch.setattr(backend_selection, "JIT_THRESHOLD_SECONDS", 0)
 
 
 @pytest.fixture(params=["numpy", "numba", "alternating"])

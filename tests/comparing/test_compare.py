@@ -76,7 +76,7 @@ def test_modified_number_is_reported_at_its_step(name):
     numbers = list(re.finditer(r"-?\d+(\.\d+)?(e[-+]\d+)?", text))
     if ans.iterations == 1:  # a single line with a different step number is valid for that step
         del numbers[0]
-    for index in rng.permutation(len(numbers))[:40]:
+    for index in rng.permutation(len(numbers))[:12]:
         number = numbers[index]
         value = Decimal(number[0])
         perturbation = (

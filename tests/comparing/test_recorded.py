@@ -276,7 +276,8 @@ def run_r_code(code):
     """Run the R `code` after sourcing the recorder and stand_in.R, and return its stderr."""
     script = f"source({str(STAND_IN_PATH)!r}); source({str(RECORDER_PATH)!r})\n{code}"
     Path("session.R").write_text(script)
-    return subprocess.run(["Rscript", "session.R"], capture_output=True, text=True).stderr
+    command = ["Rscript", "--default-packages=base", "session.R"]  # R then starts twice as fast
+    return subprocess.run(command, capture_output=True, text=True).stderr
 
 
 @requires_r
@@ -426,8 +427,7 @@ def test_copied_case_of_each_rule_passes_check(copy_case):
 
 
 @requires_r
-@pytest.mark.parametrize("option", ["matprod = 'internal'", "encoding = 'latin1'", "digits = 3"])
-def test_session_option_does_not_change_the_recording(option):
+def test_session_options_do_not_change_the_recording():
     script = """
         previous_options <- options()[c("matprod", "encoding", "digits")]
         set.seed(1)
@@ -438,7 +438,8 @@ def test_session_option_does_not_change_the_recording(option):
         stopifnot(identical(previous_options, options()[names(previous_options)]))
     """
     assert run_r_code(script) == ""
-    errors = run_r_code(f"options({option})\n{script}")
+    options = "matprod = 'internal', encoding = 'latin1', digits = 3"
+    errors = run_r_code(f"options({options})\n{script}")
     assert errors.count("not added again") == len(errors.splitlines()) == 20
     assert main(["check", "cases.jsonl"]) == 0
 

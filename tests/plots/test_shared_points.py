@@ -12,6 +12,15 @@ from .figure_inspection import get_error_markers, get_legend_labels, get_sample_
 
 P, T = np.array([[0, 1, 0], [1, 0, 1], [1, 0, 1], [2, 1, 0]]), [1, 0, 1, 0]
 ERROR_MARKER_LABEL = "misclassified"
+HIGHLIGHT_COLORS = (
+    "lime",
+    "magenta",
+    "cyan",
+    "blue",
+    "#80ff00",
+    "#8000ff",
+    "#00ff80",
+)  # unused by nnd
 
 
 def get_line_points(line):
@@ -42,13 +51,14 @@ def render_pixels(figure):
 
 
 def assert_markers_are_visible(ax, layers):
-    """Assert that recoloring each marker in `layers` changes more than 15 pixels of `ax`."""
+    """Recolor each marker in `layers`, and assert that `ax` has over 15 pixels of that color."""
+    colors = dict(zip(layers, HIGHLIGHT_COLORS, strict=False))
     for label, line in layers.items():
-        original_colors = {"mfc": line.get_mfc(), "mec": line.get_mec()}
-        line.set(mfc="lime", mec="lime")
-        difference = render_pixels(ax.figure)[..., :3] - np.multiply(255, to_rgb("lime"))
+        line.set(mfc=colors[label], mec=colors[label])
+    pixels = render_pixels(ax.figure)[..., :3]
+    for label, color in colors.items():
+        difference = pixels - np.multiply(255, to_rgb(color))
         assert (abs(difference).max(axis=2) < 60).sum() > 15, label
-        line.set(**original_colors)
 
 
 def get_expected_marker_order(output):

@@ -79,7 +79,7 @@ def test_hardlims_step_is_evaluated_with_hardlims():
     assert get_error_markers(nnd.perceptron_plot(ans, step=ans.iterations)) == []
 
 
-def test_subsampling_long_run_does_not_overflow_int32(monkeypatch):
+def test_subsampling_long_run_does_not_overflow_int32(fastest_backend, monkeypatch):
     """Emulate NumPy 1 on Windows, where the default integer type is int32."""
     ans = train_recorded_case("XOR", max_iter=600_000)
     assert ans.updates * 5000 > 2**31

@@ -11,8 +11,11 @@ PICKLE_DIRECTORIES = sorted((ROOT / "tests" / "results").glob("pickles_*"))
 # Each pickle is loaded with no module of nnd imported, since an earlier one may have registered
 # the classes that it needs. Plots are not tested: matplotlib fails under `lazy_imports=all`.
 LOAD_PICKLES_PROGRAM = """
-import pickle, sys
+import functools, pickle, sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+
+SourceFileLoader.get_code = functools.cache(SourceFileLoader.get_code)  # compile each module once
 
 for file in sorted(Path(sys.argv[1]).glob("*.pickle")):
     if file.stem == "public_names":  # these include the plot functions

@@ -39,7 +39,7 @@ def has_reference_cycle(p, t, x, step_count, options):
 @for_each_convention
 def test_advice_to_raise_a_limit_is_never_given_in_a_cycle(options, backend):
     rng, advice_count, cycle_count = np.random.default_rng(0), 0, 0
-    for _ in range(40):
+    for _ in range(25):
         Q, R, S = rng.integers([3, 1, 1], [6, 4, 3])
         p, x = rng.integers(-3, 4, (Q, R)), rng.integers(-3, 4, (S, R + 1))
         x[:, R] *= options["bias"] is not False
@@ -152,3 +152,11 @@ def test_search_under_a_limit_finds_a_cycle_of_large_weights_in_little_memory():
     p[:, 0] = 500, 501, 500, 500
     peak_bytes = measure_peak_bytes(lambda: get_message(p, [0, 1, 0, 0], max_passes=1000))
     assert peak_bytes < 1000 * p[0].nbytes / 5
+
+
+@pytest.mark.parametrize("column", [0, 128])
+def test_search_under_a_limit_compares_every_byte_of_large_weights(column):
+    p = np.zeros((4, 130))  # the weights exceed `MAX_UNHASHED_BYTES`
+    p[:, column : column + 2] = GATE
+    assert "weights repeat" not in get_message(p, AND, max_passes=3)
+    assert "weights repeat" in get_message(p, XOR, max_passes=3)

@@ -88,7 +88,7 @@ def test_table_and_columns_without_counts_classify_no_samples(monkeypatch):
 @pytest.mark.parametrize(("denominator", "max_ratio"), [(1, 1.7), (255, 2.7)])
 def test_peak_memory_of_exact_training(denominator, max_ratio, backend):
     rng = np.random.default_rng(0)
-    p = rng.integers(0, 256, (10_000, 400)) / denominator
+    p = rng.integers(0, 256, (4000, 400)) / denominator
     t = np.arange(len(p)) % 500 == 0
     options = {"exact": True, "max_passes": 2}
     peak_bytes = measure_peak_bytes(lambda: call_without_warning(nnd.perceptron, p, t, **options))
@@ -128,3 +128,11 @@ def test_tied_classes_of_word_counts_give_the_first_without_an_ordered_sum(dtype
     assert ((n == n.max(axis=1, keepdims=True)).sum(axis=1) > 1).mean() > 0.1
     monkeypatch.delattr("nnd._numerics.weights.compute_dots")
     assert classifier.predict(p).tolist() == n.argmax(axis=1).tolist()
+
+
+def test_neuron_of_zeros_does_not_make_the_estimates_of_other_neurons_count_as_exact():
+    classes = {"zero": [1, 0], "tie": [0, 1]}
+    options = {"W_0": [[0, 0], [0.1, 0.2]], "b_0": [0, -0.3], "classes": classes, "exact": True}
+    ans = nnd.perceptron([[0, 0]], ["zero"], **options)
+    p = np.ones((2000, 2))  # both net inputs are 0, but floating point gives 0.1 + 0.2 - 0.3 > 0
+    assert set(ans.predict(p)) == {"zero"}

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import nnd
+from nnd._utils import arrays
 
 from ..benchmark.data import generate_classes
 from ..benchmark.measuring import measure_peak_bytes
@@ -216,12 +217,32 @@ def test_target_vector_of_no_class_has_no_label_and_is_never_predicted():
 
 
 @pytest.mark.parametrize("label_type", [int, str])
-@pytest.mark.parametrize("method", ["score", "evaluate"])
-def test_many_classes_need_less_memory_than_the_inputs(method, label_type):
+def test_many_classes_need_less_memory_than_the_inputs(label_type):
     p, indices = generate_classes(200_000, 10, 100, 1.0)
     p, labels = p.round(1), indices.astype(label_type)  # decimals add the search for ties
     options = {"classes": "auto", "max_passes": 1}
     ans = call_without_warning(nnd.perceptron, p[:3000], labels[:3000], **options)
-    assert measure_peak_bytes(lambda: getattr(ans, method)(p, labels)) < p.nbytes
+    assert measure_peak_bytes(lambda: ans.score(p, labels)) < p.nbytes
+    assert measure_peak_bytes(lambda: ans.evaluate(p, labels)) < p.nbytes
+    p, labels = p[:20_000], labels[:20_000]  # still many chunks
     assert ans.score(p, labels) == (ans.predict(p) == labels).mean()
     assert ans.evaluate(p, labels).correct == ans.to_network().evaluate(p, labels).correct > 0
+
+
+def test_truncated_table_shows_the_predicted_labels_of_its_own_rows():
+    p, labels = [1, 2, 3, 4, 5, 6], list("aaaabb")
+    ans = nnd.perceptron(p, labels, classes="auto")
+    rows = [line.split() for line in str(ans.evaluate(p, list("ababab"), max_rows=4)).splitlines()]
+    assert [(row[0], *row[-2:]) for row in rows[1:6]] == [
+        ("1", "a", "a"),
+        ("2", "b", "a"),
+        ("...", "...", "..."),
+        ("5", "a", "b"),
+        ("6", "b", "b"),
+    ]
+
+
+def test_correct_count_includes_every_chunk(monkeypatch):
+    monkeypatch.setattr(arrays, "CHUNK_SIZE", 20)
+    p, t = np.arange(100) - 30, np.ones((100, 2))
+    assert nnd.Network([[1], [2]], [0, 0]).evaluate(p, t).correct == 70

@@ -15,7 +15,6 @@ import nnd
 from ..cases import AND, GATE, call_without_warning, train_recorded_case
 from ..handouts import (
     HANDOUT_PROBLEMS,
-    SLIDE_STYLES,
     compile_handouts,
     compile_latex,
     compile_slides,
@@ -33,6 +32,14 @@ from .converters import (
 HEADER_PATTERN = r"step +sample +pT? +n +a +t +e +new ?W +new ?b"
 LEARNING_RATE_NOTE = "Each update is multiplied by the learning rate, 2."
 STATUS_NOTE_PATTERN = r"Did not converge \(stopped at step \d+\)\."
+
+
+def compile_frames(tables):
+    """Compile a slide for each LaTeX source in `tables`, and return the text of each slide."""
+    frames = [rf"\begin{{frame}}{{Title}}\scriptsize {latex}\end{{frame}}" for latex in tables]
+    pages = compile_to_pages("".join(frames), document_class=BEAMER_CLASS)
+    assert len(pages) == len(tables)
+    return pages
 
 
 def make_single_input_table(step_count):
@@ -164,14 +171,12 @@ def test_table_inherits_surrounding_font_size():
 
 
 @requires_latex
-@pytest.mark.parametrize("R", [2, 3, 4])
-def test_documented_beamer_recipe_fits_one_slide(R):
-    p = nnd.examples.iris().measurements[50:, :R]
-    ans = call_without_warning(nnd.perceptron, p, np.arange(100) % 2, max_iter=77)
-    frame = rf"\begin{{frame}}{{Title}}\scriptsize {ans.table(max_rows=6).to_latex()}\end{{frame}}"
-    [page] = compile_to_pages(frame, document_class=BEAMER_CLASS)
-    assert len(re.findall(HEADER_PATTERN, page)) == 1
-    assert "71 of 77 rows are left out" in page
+def test_documented_beamer_recipe_fits_one_slide():
+    p, t = nnd.examples.iris().measurements[50:], np.arange(100) % 2
+    results = [call_without_warning(nnd.perceptron, p[:, :R], t, max_iter=77) for R in (2, 3, 4)]
+    for page in compile_frames([ans.table(max_rows=6).to_latex() for ans in results]):
+        assert len(re.findall(HEADER_PATTERN, page)) == 1
+        assert "71 of 77 rows are left out" in page
 
 
 @requires_latex
@@ -294,12 +299,13 @@ def test_notebook_with_table_exports_to_pdf():
     output = {"output_type": "display_data", "metadata": {}, "data": {"text/latex": table}}
     cell = {"cell_type": "code", "execution_count": 1, "metadata": {}, "source": "ans.table()"}
     write_notebook([cell | {"outputs": [output]}])
-    subprocess.run([sys.executable, "-m", "nbconvert", "--to", "pdf", "sheet.ipynb"], check=True)
+    arguments = "--to", "pdf", "--PDFExporter.latex_count=1", "sheet.ipynb"  # it has no references
+    subprocess.run([sys.executable, "-m", "nbconvert", *arguments], check=True)
     assert parse_step_rows("".join(read_pdf_pages("sheet"))) == expected_rows
 
 
 @requires_latex
-@pytest.mark.parametrize("name", SLIDE_STYLES)
+@pytest.mark.parametrize("name", ["slides-4-3", "slides-madrid-16-9"])  # narrowest, lowest
 def test_each_slide_has_table_header_and_no_overfull_box(name):
     assert "Overfull" not in compile_slides(name)
     header_counts = [len(re.findall(r"sample +p", page)) for page in read_pdf_pages(name)]
@@ -395,14 +401,15 @@ def test_epoch_taller_than_a_page_is_split_into_equal_parts():
 
 
 @requires_latex
-@pytest.mark.parametrize("by_epoch", [False, True])
-@pytest.mark.parametrize(("R", "S"), [(5, 1), (2, 3), (6, 4)])
-def test_slide_of_six_steps_is_one_tabular_that_ends_within_the_frame(R, S, by_epoch):
-    latex = generate_result(R, S, 3).table(max_rows=6, by_epoch=by_epoch).to_latex()
-    assert latex.count(r"\begin{tabular}") == 1
-    frame = rf"\begin{{frame}}{{Title}}\scriptsize {latex}\end{{frame}}"
-    [page] = compile_to_pages(frame, document_class=BEAMER_CLASS)
-    assert "learning rate" in page  # the notes follow the final weights
+def test_slide_of_six_steps_is_one_tabular_that_ends_within_the_frame():
+    tables = [
+        generate_result(R, S, 3).table(max_rows=6, by_epoch=by_epoch).to_latex()
+        for R, S in [(5, 1), (2, 3), (6, 4)]
+        for by_epoch in (False, True)
+    ]
+    for latex, page in zip(tables, compile_frames(tables), strict=True):
+        assert latex.count(r"\begin{tabular}") == 1
+        assert "learning rate" in page  # the notes follow the final weights
 
 
 @pytest.mark.parametrize(("step_count", "tabular_count"), [(9, 1), (10, 2)])

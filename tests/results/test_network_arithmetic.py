@@ -219,3 +219,9 @@ def test_row_is_short_only_if_its_common_denominator_fits_in_int64(prime_count, 
     assert nnd.Network(W, 0).net_input(p).tolist() == (exact_n if is_short else float_n)
     tie_network = nnd.Network([*W, *-W], 0)
     assert not tie_network.net_input(np.hstack([p, p])).any()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sum_of_large_inputs_of_either_sign_is_exact(sign):
+    p = [sign * (10**14 - 1), sign * (10**14 - 2)]  # each product exceeds 2^53
+    assert nnd.Network([101, -101], 0).net_input(p) == sign * 101

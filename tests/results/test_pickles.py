@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 from dataclasses import fields, is_dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pytest
@@ -82,12 +82,15 @@ def extract_public_state(value):
     return repr(attributes)
 
 
+@cache
+def compute_expected_state(name):
+    """Return the public state of a fresh object from the factory `name`."""
+    return extract_public_state(call_without_warning(FACTORIES[name]))
+
+
 @pytest.mark.parametrize(("version", "name"), STORED_PICKLES)
 def test_loaded_object_has_public_state_of_fresh_object_and_can_be_pickled_again(version, name):
-    expected, loaded = (
-        extract_public_state(call_without_warning(FACTORIES[name])),
-        load_pickle(version, name),
-    )
+    expected, loaded = compute_expected_state(name), load_pickle(version, name)
     assert extract_public_state(loaded) == expected
     assert extract_public_state(pickle.loads(pickle.dumps(loaded))) == expected
 
@@ -173,7 +176,7 @@ def test_copies_and_pickle_protocols_preserve_public_state(name):
     original = call_without_warning(FACTORIES[name])
     round_tripped = [pickle.loads(pickle.dumps(original, protocol)) for protocol in (0, 5)]
     for value in *round_tripped, copy.copy(original), copy.deepcopy(original):
-        assert extract_public_state(value) == extract_public_state(original)
+        assert extract_public_state(value) == compute_expected_state(name)
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])

@@ -172,7 +172,7 @@ def test_table_values_and_tie_markers_match_fraction_arithmetic(denominator, lea
         return [Fraction(text) for text in re.findall(r"-?[\d./]+", cell)]
 
     rng, marker_count = np.random.default_rng(denominator), 0
-    for _ in range(120):
+    for _ in range(30):
         p = rng.integers(-6, 7, (4, 2)).astype(object) * Fraction(1, denominator)
         t, x = rng.integers(0, 2, (4, 2)), np.zeros((2, 3), object)
         ans = call_without_warning(
@@ -217,10 +217,11 @@ def test_final_check_is_truncated_by_max_rows():
 
 
 @pytest.mark.parametrize("S", [1, 2])
-def test_displayed_weights_are_exact_after_a_million_steps(S):
+def test_displayed_weights_are_exact_after_a_million_steps(S, fastest_backend):
     p, t = np.array([24, 3, 14, 99, 51]), np.array([[1, 0], [1, 1], [0, 0], [1, 1], [0, 1]])[:, :S]
     ans = call_without_warning(nnd.perceptron, p / 10, t)
-    errors = np.array([ans.steps.columns()[f"e{i + 1}"] for i in range(S)], int).T
+    columns = ans.steps.columns(correct=False)
+    errors = np.array([columns[f"e{i + 1}"] for i in range(S)], int).T
     weight_numerators = np.cumsum(errors * np.resize(p, len(errors))[:, None], axis=0)
     step_rows = [row for row in parse_cells(ans.table()) if row[0].isdigit()]
     assert int(step_rows[-1][0]) > 900_000

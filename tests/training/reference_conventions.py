@@ -26,7 +26,7 @@ def compute_reference_outputs(n, options):
     `options` contains the arguments `transfer` and `output_at_zero` of `perceptron`.
     """
     negative_output = -1 if options["transfer"] == "hardlims" else 0
-    return np.select([n > 0, n < 0], [1, negative_output], options["output_at_zero"])
+    return np.where(n > 0, 1, np.where(n < 0, negative_output, options["output_at_zero"]))
 
 
 def iter_reference_steps(z, t, x, rate, options):

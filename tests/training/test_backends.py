@@ -1,5 +1,6 @@
 """The numpy and numba backends run the same loop and give identical results."""
 
+import os
 import pickle
 import signal
 import subprocess
@@ -127,3 +128,20 @@ def test_result_with_read_only_arrays_can_be_retrained(backend):
     ans = pickle.loads(pickled, buffers=[bytes(buffer) for buffer in buffers])
     assert not ans._run.problem.p.flags.writeable
     assert nnd.compare(ans, read_trace("XOR")).steps_compared == 24
+
+
+def test_result_does_not_depend_on_blas_thread_count():
+    program = (
+        "import numpy as np, nnd; rng = np.random.default_rng(0);"
+        "p = rng.integers(-9, 10, (20_000, 60)) / 10;"
+        "ans = nnd.perceptron(p, p[:, :3] > 0.05, max_iter=50_000);"
+        "print(ans.W.tolist(), ans.message, ans.predict(p).sum())"
+    )
+    command = [sys.executable, "-W", "ignore", "-c", program]
+    one_thread_output, two_thread_output = (
+        subprocess.check_output(
+            command, cwd=ROOT, env=os.environ | {"OPENBLAS_NUM_THREADS": thread_count}
+        )
+        for thread_count in "12"
+    )
+    assert one_thread_output == two_thread_output

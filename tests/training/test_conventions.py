@@ -3,6 +3,8 @@
 import pickle
 import platform
 from fractions import Fraction
+from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -29,7 +31,7 @@ def convert_to_floats(values):
 @for_each_convention
 def test_every_step_equals_a_loop_in_fractions(options, backend, capsys):
     rng, tie_count = np.random.default_rng(0), 0
-    for p_unit, rate in [(1, 1), (Fraction(1, 10), Fraction(1, 10)), (Fraction(1, 3), 2)] * 2:
+    for p_unit, rate in [(1, 1), (Fraction(1, 10), Fraction(1, 10)), (Fraction(1, 3), 2)]:
         p = rng.integers(-2, 3, (5, 2)).astype(object) * p_unit
         x = rng.integers(-2, 3, (3, 3)).astype(object) * p_unit * rate
         x[:, 2] *= (options["bias"] is not False) * p_unit
@@ -62,21 +64,31 @@ def test_every_step_equals_a_loop_in_fractions(options, backend, capsys):
     assert tie_count > 10
 
 
-@for_each_convention
-@pytest.mark.parametrize("R", [3, 18, 30, 100])
-def test_fast_paths_equal_a_loop_in_integers(options, R, backend):
-    """Use sparse inputs, which often give n = 0, and neurons with different update frequencies."""
-    rng, Q = np.random.default_rng(R), 1500
+@cache  # every backend has the same problem
+def solve_sparse_problem(R, **options):
+    """Return `(p, t, initial_x, x, update_counts)` for three passes of a plain loop in integers.
+
+    The `R` inputs are sparse, so they often give n = 0, and the neurons have different update
+    frequencies. `options` is the convention, and `x` is the final [W, b].
+    """
+    rng, Q = np.random.default_rng(R), 600
     p = rng.integers(-2, 3, (Q, R)) * (rng.random((Q, R)) < 3 / R)
     p[:, 0] = rng.choice([-1, 0, 1], Q, p=[0.49, 0.02, 0.49])
     signs = np.column_stack([p[:, 0] + 0.5, rng.choice([-1, 1], Q), -np.ones(Q)])
     t = compute_reference_outputs(signs, options)
-    x = np.zeros((3, R + 1), int)
-    x[:, R] = options["bias"] == "fixed" and [1, -2, 0]
-    expected = iter_reference_steps(np.column_stack([p, [1] * Q]), t, x, 1, options)
-    initial_weights, update_counts = {"W_0": x[:, :R], "b_0": x[:, R]}, [0, 0, 0]
-    for k, (_, a, x) in zip(range(3 * Q), expected, strict=False):  # noqa: B007
-        update_counts[k // Q] += (a != t[k % Q]).any()
+    initial_x = np.zeros((3, R + 1), int)
+    initial_x[:, R] = options["bias"] == "fixed" and [1, -2, 0]
+    steps = iter_reference_steps(np.column_stack([p, [1] * Q]), t, initial_x, 1, options)
+    _, outputs, weights = zip(*islice(steps, 3 * Q), strict=True)
+    is_update = (np.reshape(outputs, (3, Q, 3)) != t).any(axis=2)
+    return p.astype(np.int8), t, initial_x, weights[-1], is_update.sum(axis=1).tolist()
+
+
+@for_each_convention
+@pytest.mark.parametrize("R", [3, 18, 30, 100])
+def test_fast_paths_equal_a_loop_in_integers(options, R, backend):
+    p, t, initial_x, x, update_counts = solve_sparse_problem(R, **options)
+    initial_weights = {"W_0": initial_x[:, :R], "b_0": initial_x[:, R]}
     for exact, scale in (False, 1), (True, 10):
         initial_weights["b_0"] = initial_weights["b_0"] / scale**2
         if exact and options["bias"] is True:

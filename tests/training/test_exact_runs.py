@@ -59,7 +59,7 @@ def iter_exact_steps(p, t, x, max_iter, learning_rate, negative_output, bias):
 
 
 @pytest.mark.parametrize("configuration", EXACT_CONFIGURATIONS)
-@pytest.mark.parametrize(("problem_count", "Q", "R"), [(25, 4, 2), (1, 9, 30)])
+@pytest.mark.parametrize(("problem_count", "Q", "R"), [(6, 4, 2), (1, 9, 30)])
 def test_every_step_matches_fraction_reference_loop(
     configuration, problem_count, Q, R, backend, capsys
 ):

@@ -245,33 +245,20 @@ def test_numba_import_failure_issues_one_warning_with_the_cause(
 
 def test_kernel_with_external_symbols_falls_back_to_numpy(numpy_result, numba_backend):
     copy_package()
-    kernel_path = Path("nnd/_training/numba_backend/kernel.py")
-    source = kernel_path.read_bytes()
-    kernel_path.write_bytes(source.replace(b"i, R = args", b"print(args.Q); i, R = args"))
+    Path("nnd/_training/numba_backend/kernel.py").write_text(
+        "import numba\n"
+        "@numba.cfunc('int64(voidptr)')\n"
+        "def run_kernel(pointer):\n"
+        "    print(1)  # this calls the Python interpreter\n"
+        "    return 0\n"
+    )
     result = run_training()
     assert (result["W"], result["uses_numba"]) == (numpy_result["W"], False)
     assert "no external symbols" in result["warnings"][0]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="requires os.fork")
-def test_process_forked_during_numba_load_trains_with_numpy(cold_cache_result):
-    fork_code = f"""
-import os, threading, time
-warnings.simplefilter("ignore")
-loader_thread = threading.Thread(target=backend_selection.load_fastest_backend)
-loader_thread.start()
-while not is_kernel_imported():
-    time.sleep(0.001)
-if not (child_pid := os.fork()):
-    os._exit(train_weights() != {cold_cache_result["W"]!r} or is_numba_selected())
-assert os.waitpid(child_pid, 0)[1] == 0
-loader_thread.join()
-"""
-    assert run_training(fork_code) == cold_cache_result
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="requires os.fork")
-def test_sigint_during_numba_load_neither_cancels_it_nor_deadlocks_forked_process(
+def test_numba_load_survives_sigint_and_a_process_forked_during_it_trains_with_numpy(
     cold_cache_result, warm_cache_result
 ):
     interrupt_code = f"""
@@ -291,10 +278,12 @@ try:
 except KeyboardInterrupt:
     if not (child_pid := os.fork()):
         signal.alarm(60)
-        os._exit(train_weights() != {cold_cache_result["W"]!r})
+        os._exit(train_weights() != {cold_cache_result["W"]!r} or is_numba_selected())
     assert os.waitpid(child_pid, 0)[1] == 0
+for thread in set(threading.enumerate()) - {{threading.main_thread()}}:
+    thread.join()
 """
-    assert run_training(interrupt_code)["W"] == cold_cache_result["W"]
+    assert run_training(interrupt_code) == cold_cache_result
     assert run_training() == warm_cache_result
 
 
@@ -333,22 +322,30 @@ def test_cached_kernel_for_different_cpu_is_not_loaded(cold_cache_result, stub_c
     platform.machine() != "x86_64" or not shutil.which("objdump"),
     reason="requires x86-64 and objdump",
 )
-@pytest.mark.parametrize(
-    ("variable", "value"),
-    [
-        ("CPU_NAME", "generic"),
-        ("CPU_NAME", "nehalem"),
-        ("CPU_FEATURES", "-avx"),
-        ("ENABLE_AVX", "0"),
-    ],
-)
-def test_numba_environment_variables_disable_avx_instructions(variable, value, cold_cache_result):
-    assert run_training(**{f"NUMBA_{variable}": value}) == cold_cache_result
-    [cache_path] = Path("cache").iterdir()
-    Path("kernel.o").write_bytes(cache_path.read_bytes()[32:])  # without the SHA-256 checksum
-    disassembly = subprocess.check_output(["objdump", "-d", "kernel.o"], text=True)
-    assert "\tmulsd" in disassembly
-    assert not re.search(r"\tv[a-z]+|%[yz]mm", disassembly)
+def test_numba_environment_variables_disable_avx_instructions(cold_cache_result):
+    """Run numba once, which takes seconds, and generate the machine code under each variable."""
+    setup_code = """
+import os
+for variable, value in (
+    ("NUMBA_CPU_NAME", "generic"),
+    ("NUMBA_CPU_NAME", "nehalem"),
+    ("NUMBA_CPU_FEATURES", "-avx"),
+    ("NUMBA_ENABLE_AVX", "0"),
+):
+    patch.object(backend_selection, "_fastest_backend", None).start()
+    with patch.dict(os.environ, {variable: value}):
+        backend_selection.load_fastest_backend()
+    with warnings.catch_warnings(action="ignore"):
+        assert train_weights() == %r and is_numba_selected()
+"""
+    assert run_training(setup_code % cold_cache_result["W"]) == cold_cache_result
+    cache_paths = list(Path("cache").iterdir())
+    assert len(cache_paths) == 4
+    for cache_path in cache_paths:
+        Path("kernel.o").write_bytes(cache_path.read_bytes()[32:])  # without the SHA-256 checksum
+        disassembly = subprocess.check_output(["objdump", "-d", "kernel.o"], text=True)
+        assert "\tmulsd" in disassembly
+        assert not re.search(r"\tv[a-z]+|%[yz]mm", disassembly)
 
 
 def test_cache_directory_is_private_and_failed_write_leaves_no_temporary_file(

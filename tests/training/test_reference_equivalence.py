@@ -1,9 +1,8 @@
 """Seeded comparisons with the reference loop: every optimization must be bitwise identical."""
 
-import os
-import subprocess
-import sys
+import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from nnd._training import trainer
 from nnd._utils import arrays
 
 from ..benchmark.measuring import measure_peak_bytes
-from ..cases import ROOT, call_without_warning
+from ..cases import call_without_warning
 from . import reference_loop
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -47,6 +46,21 @@ def generate_problem(rng, distribution, Q, R, S):
     return p, t * 1.0, initial_weights[:, :R], initial_weights[:, R]
 
 
+@cache  # every backend has the same problems
+def run_reference_loop(pickled_arguments):
+    """Return `(result, outputs)`: that of `reference_loop.train_network`, and its final outputs.
+
+    `pickled_arguments` is the tuple of that function's arguments, pickled to make it hashable.
+    """
+    p, t, W, b, max_iter, negative_output, learning_rate, bias = pickle.loads(pickled_arguments)
+    p, t, W, b = (array.tolist() for array in (p, t, W, b))
+    result = reference_loop.train_network(
+        p, t, W, b, max_iter, negative_output, learning_rate, bias
+    )
+    W, b = result[:2]
+    return result, [reference_loop.compute_outputs(W, b, sample, negative_output) for sample in p]
+
+
 def assert_matches_reference_loop(
     p, t, W, b, max_iter, transfer="hardlim", learning_rate=1.0, bias=True
 ):
@@ -63,21 +77,11 @@ def assert_matches_reference_loop(
         "bias": bias,
     }
     ans = call_without_warning(nnd.perceptron, p, t.tolist(), False, W, b, exact=False, **options)
-    expected = reference_loop.train_network(
-        p.tolist(),
-        t.tolist(),
-        W.tolist(),
-        b.tolist(),
-        max_iter,
-        negative_output,
-        learning_rate,
-        bias,
-    )
+    arguments = p, t, W, b, max_iter, negative_output, learning_rate, bias
+    expected, expected_outputs = run_reference_loop(pickle.dumps(arguments))
     W, b = ans.W.tolist(), ans.b.ravel().tolist()
     assert (W, b, ans.iterations, ans.updates, ans.converged) == expected
-    assert ans.predict(p).tolist() == [
-        reference_loop.compute_outputs(W, b, sample, negative_output) for sample in p.tolist()
-    ]
+    assert ans.predict(p).tolist() == expected_outputs
     assert ans.steps[-1].W.tolist() == W
 
 
@@ -180,23 +184,6 @@ def test_concurrent_training_threads_give_identical_weights():
             call_without_warning(lambda: list(pool.map(train_weights, range(4))))
             == [call_without_warning(train_weights, 0)] * 4
         )
-
-
-def test_result_does_not_depend_on_blas_thread_count():
-    program = (
-        "import numpy as np, nnd; rng = np.random.default_rng(0);"
-        "p = rng.integers(-9, 10, (20_000, 60)) / 10;"
-        "ans = nnd.perceptron(p, p[:, :3] > 0.05, max_iter=50_000);"
-        "print(ans.W.tolist(), ans.message, ans.predict(p).sum())"
-    )
-    command = [sys.executable, "-W", "ignore", "-c", program]
-    one_thread_output, two_thread_output = (
-        subprocess.check_output(
-            command, cwd=ROOT, env=os.environ | {"OPENBLAS_NUM_THREADS": thread_count}
-        )
-        for thread_count in "12"
-    )
-    assert one_thread_output == two_thread_output
 
 
 @pytest.mark.parametrize(

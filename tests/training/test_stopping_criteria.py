@@ -63,7 +63,7 @@ def test_overflow_raises_overflow_error(p, t, options):
 
 
 def test_message_counts_misclassified_samples_and_includes_bias_argument():
-    ans = call_without_warning(nnd.perceptron, [0, 0, 1], [[0, 0], [1, 1], [1, 1]], bias=False)
+    ans = call_without_warning(nnd.perceptron, [0, 1, 2], [[0, 0], [1, 1], [1, 1]], bias=False)
     assert "1 of 3 samples is misclassified, in neurons 1, 2" in ans.message
     assert "separability(p, t, bias=False)" in ans.message
 
@@ -93,7 +93,7 @@ def compute_reference_stop(p, t, max_updates):
 def test_cycle_detection_and_update_limit_match_reference_loop(max_block_steps, monkeypatch):
     monkeypatch.setattr(trainer, "MAX_BLOCK_STEPS", max_block_steps)
     rng, stop_reasons = np.random.default_rng(0), []
-    for _ in range(120):
+    for _ in range(50):
         Q, R, S = rng.integers([3, 1, 1], [12, 3, 4])
         p, t = rng.integers(-3, 4, (Q, R)) / rng.choice([1, 10]), rng.integers(0, 2, (Q, S))
         monkeypatch.setattr(

@@ -1,8 +1,12 @@
 """Settings of the test run, and fixtures that isolate each test and select the backend."""
 
+import compileall
 import gc
 import itertools
 import os
+import tempfile
+from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import matplotlib
 import pytest
@@ -10,17 +14,25 @@ from matplotlib import pyplot
 
 from nnd._training import backend_selection, numpy_backend
 
+from .cases import ROOT
+
 matplotlib.use("Agg")
 
 
-def pytest_configure():
-    """Make idle OpenBLAS threads sleep instead of spinning, in every worker and subprocess."""
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # the minimum: 2^4 cycles
+def pytest_configure(config):
+    """Reduce the start-up time of the workers, and of the many subprocesses that import nnd."""
+    # Idle OpenBLAS threads then sleep instead of spinning. This is the minimum: 2^4 cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # With PYTHONDONTWRITEBYTECODE, as in many containers, each would compile the source again.
+    if not hasattr(config, "workerinput"):
+        mode = PycInvalidationMode.CHECKED_HASH
+        compileall.compile_dir(ROOT / "nnd", quiet=2, invalidation_mode=mode)
 
 
 def pytest_collection_finish():
-    """Exclude the imported modules and the collected tests from later garbage collections."""
+    """Make garbage collections rare, and exclude the imported modules and the tests from them."""
     gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -29,6 +41,12 @@ def pytest_xdist_make_scheduler(config, log):
     from xdist.scheduler import LoadFileScheduling  # pytest-xdist is optional
 
     return LoadFileScheduling(config, log)
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Return a new directory. pytest's own fixture lists all earlier ones, in quadratic time."""
+    return Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(autouse=True)

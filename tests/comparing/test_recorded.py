@@ -430,6 +430,9 @@ def test_copied_case_of_each_rule_passes_check(copy_case):
 def test_session_options_do_not_change_the_recording():
     script = """
         previous_options <- options()[c("matprod", "encoding", "digits")]
+        # The stand-in has no matrix product, so it checks the option that would change one.
+        check_matprod <- quote(stopifnot(getOption("matprod") == "default"))
+        body(perceptron) <- call("{", check_matprod, body(perceptron))
         set.seed(1)
         for (i in 1:20) {
           p <- replicate(6, sample(-9:9, 4, TRUE) / 10, simplify = FALSE)

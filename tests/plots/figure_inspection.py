@@ -95,10 +95,16 @@ def assert_neurons_drawn(ax, W, b):
         assert min(abs(n_tail), abs(n_tip)) < 1e-9
 
 
+def render_pixels(figure):
+    """Return the rendered RGBA image of `figure`, without the slow layout of its text."""
+    figure.set_layout_engine("none")
+    figure.canvas.draw()
+    return np.array(figure.canvas.buffer_rgba())
+
+
 def read_pixel_colors(ax, points):
     """Return the rendered RGB values at `points`, in the data coordinates of `ax`."""
-    ax.figure.canvas.draw()
-    image = np.asarray(ax.figure.canvas.buffer_rgba())
+    image = render_pixels(ax.figure)
     x, y = ax.transData.transform(points).astype(int).T
     return image[len(image) - 1 - y, x, :3].astype(int)
 

@@ -8,7 +8,13 @@ from matplotlib.colors import to_rgb
 import nnd
 
 from ..cases import AND, GATE, call_without_warning
-from .figure_inspection import get_error_markers, get_legend_labels, get_sample_points, iter_frames
+from .figure_inspection import (
+    get_error_markers,
+    get_legend_labels,
+    get_sample_points,
+    iter_frames,
+    render_pixels,
+)
 
 P, T = np.array([[0, 1, 0], [1, 0, 1], [1, 0, 1], [2, 1, 0]]), [1, 0, 1, 0]
 ERROR_MARKER_LABEL = "misclassified"
@@ -44,21 +50,15 @@ def get_concentric_markers(ax, point):
     return {line.get_label().removeprefix("_"): line for line in lines}
 
 
-def render_pixels(figure):
-    """Return the rendered RGBA image of `figure`."""
-    figure.canvas.draw()
-    return np.array(figure.canvas.buffer_rgba(), int)
-
-
 def assert_markers_are_visible(ax, layers):
     """Recolor each marker in `layers`, and assert that `ax` has over 15 pixels of that color."""
     colors = dict(zip(layers, HIGHLIGHT_COLORS, strict=False))
     for label, line in layers.items():
         line.set(mfc=colors[label], mec=colors[label])
-    pixels = render_pixels(ax.figure)[..., :3]
+    channels = np.moveaxis(render_pixels(ax.figure)[..., :3], 2, 0).astype(np.int16, order="C")
     for label, color in colors.items():
-        difference = pixels - np.multiply(255, to_rgb(color))
-        assert (abs(difference).max(axis=2) < 60).sum() > 15, label
+        difference = channels - np.multiply(255, to_rgb(color)).astype(np.int16)[:, None, None]
+        assert (abs(difference).max(axis=0) < 60).sum() > 15, label
 
 
 def get_expected_marker_order(output):
@@ -136,7 +136,7 @@ def test_callout_is_drawn_for_more_than_two_classes(class_count, input_count):
     t = [[index >> bit & 1 for bit in range(5)] for index in range(class_count)]
     network = nnd.Network(np.ones((5, input_count)), [-1] * 5)
     ax = nnd.perceptron_plot(network, p=np.zeros((class_count, input_count)), t=t)
-    ax.figure.canvas.draw()
+    render_pixels(ax.figure)  # projects 3-D points
     cells = {}
     for line in [line for line in ax.lines if line.get_gid() == "callout"][1:]:  # after the box
         position = tuple(line.get_transform().transform(line.get_xydata())[0])

@@ -3,13 +3,15 @@
 import subprocess
 import sys
 
-import pytest
-
 from ..cases import ROOT
 
-PICKLE_DIRECTORIES = sorted((ROOT / "tests" / "results").glob("pickles_*"))
-# Each pickle is loaded with no module of nnd imported, since an earlier one may have registered
-# the classes that it needs. Plots are not tested: matplotlib fails under `lazy_imports=all`.
+PICKLE_FILES = [
+    file
+    for file in sorted((ROOT / "tests" / "results").glob("pickles_*/*.pickle"))
+    if file.stem != "public_names"  # these include the plot functions
+]
+# Under `lazy_imports=all`, each pickle is loaded with no module of nnd imported, since an earlier
+# one may have registered the classes that it needs. Plots are not tested: matplotlib fails there.
 LOAD_PICKLES_PROGRAM = """
 import functools, pickle, sys
 from importlib.machinery import SourceFileLoader
@@ -17,11 +19,10 @@ from pathlib import Path
 
 SourceFileLoader.get_code = functools.cache(SourceFileLoader.get_code)  # compile each module once
 
-for file in sorted(Path(sys.argv[1]).glob("*.pickle")):
-    if file.stem == "public_names":  # these include the plot functions
-        continue
-    for name in [name for name in sys.modules if name.partition(".")[0] == "nnd"]:
-        del sys.modules[name]
+for file in map(Path, sys.argv[1:]):
+    if sys.get_lazy_imports() == "all":
+        for name in [name for name in sys.modules if name.partition(".")[0] == "nnd"]:
+            del sys.modules[name]
     value = pickle.loads(file.read_bytes())
     print(file.name, type(value).__name__, ascii(str(value)).partition(" at 0x")[0])
 """
@@ -48,8 +49,8 @@ def test_list_command_output_is_unchanged_with_all_imports_lazy():
     assert output == run_python("-m", "nnd", "list")
 
 
-@pytest.mark.parametrize("directory", PICKLE_DIRECTORIES, ids=lambda directory: directory.name)
-def test_release_pickles_load_with_all_imports_lazy(directory):
-    output = run_python("-X", "lazy_imports=all", "-c", LOAD_PICKLES_PROGRAM, directory)
-    assert len(output.splitlines()) == len(list(directory.glob("*.pickle"))) - 1 > 0
-    assert output == run_python("-c", LOAD_PICKLES_PROGRAM, directory)
+def test_release_pickles_load_with_all_imports_lazy():
+    arguments = "-c", LOAD_PICKLES_PROGRAM, *(file.relative_to(ROOT) for file in PICKLE_FILES)
+    output = run_python("-X", "lazy_imports=all", *arguments)
+    assert len(output.splitlines()) == len(PICKLE_FILES) > 100
+    assert output == run_python(*arguments)

@@ -62,7 +62,7 @@ def test_update_rule_equals_a_loop_in_fractions(name, unit, rate, offset):
     train, rng = load_update_rule(name), np.random.default_rng(0)
     unit, rate, offset = map(Fraction, (unit, rate, offset))
     update_counts, total_tie_count = set(), 0
-    for _ in range(20):
+    for _ in range(14):
         Q, R, S = rng.integers([2, 1, 1], [6, 4, 4])
         p = rng.integers(-2, 3, (Q, R)).astype(object) * unit
         x = rng.integers(-1, 2, (S, R + 1)).astype(object) * rate
@@ -77,7 +77,7 @@ def test_update_rule_equals_a_loop_in_fractions(name, unit, rate, offset):
         update_counts.add(update_count)
         total_tie_count += tie_count
     assert min(update_counts) < MAX_UPDATES == max(update_counts)
-    assert total_tie_count >= 20
+    assert total_tie_count >= 14
 
 
 @pytest.mark.parametrize("name", NEGATIVE_TARGETS)

@@ -160,3 +160,7 @@ def test_search_under_a_limit_compares_every_byte_of_large_weights(column):
     p[:, column : column + 2] = GATE
     assert "weights repeat" not in get_message(p, AND, max_passes=3)
     assert "weights repeat" in get_message(p, XOR, max_passes=3)
+
+
+def test_search_under_a_limit_finds_a_return_to_the_initial_weights():
+    assert "weights repeat" in get_message([1, 1], [0, 1], max_passes=1)

@@ -136,8 +136,9 @@ def test_peak_memory_is_not_quadratic_in_input_count():
     p, t = rng.normal(size=(10, 2000)), np.arange(10) % 2
     p[:5] += 1e13  # two clusters, so that the first candidate needs refinement
     assert nnd.separability(GATE, AND)  # imports SciPy before the measurement
-    peak_byte_count = measure_peak_bytes(lambda: nnd.separability(p, t))
-    assert nnd.separability(p, t)
+    results = []
+    peak_byte_count = measure_peak_bytes(lambda: results.append(nnd.separability(p, t)))
+    assert results[0]
     assert peak_byte_count < 100 * p.nbytes  # a 2000 × 2000 matrix would take 200 * p.nbytes
 
 

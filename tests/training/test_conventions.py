@@ -71,7 +71,7 @@ def solve_sparse_problem(R, **options):
     The `R` inputs are sparse, so they often give n = 0, and the neurons have different update
     frequencies. `options` is the convention, and `x` is the final [W, b].
     """
-    rng, Q = np.random.default_rng(R), 600
+    rng, Q = np.random.default_rng(R), 600  # 400 would miss faults in `_find_first_error`
     p = rng.integers(-2, 3, (Q, R)) * (rng.random((Q, R)) < 3 / R)
     p[:, 0] = rng.choice([-1, 0, 1], Q, p=[0.49, 0.02, 0.49])
     signs = np.column_stack([p[:, 0] + 0.5, rng.choice([-1, 1], Q), -np.ones(Q)])

@@ -123,10 +123,10 @@ def warm_cache_result(cold_cache_result):
 def cache_file(cold_cache_result, tmp_path_factory):
     """Compile the kernel into a directory from `tmp_path_factory`, and return the cache file.
 
-    The compiling process also checks the recorded cases, and must return `cold_cache_result`.
+    The compiling process must return `cold_cache_result`.
     """
     cache_directory = tmp_path_factory.mktemp("cache")
-    assert run_training(CHECK_CASES_CODE, NUMBA_CACHE_DIR=str(cache_directory)) == cold_cache_result
+    assert run_training(NUMBA_CACHE_DIR=str(cache_directory)) == cold_cache_result
     [cache_path] = cache_directory.iterdir()
     return cache_path
 

@@ -26,7 +26,7 @@ lazy from ._separability import Separability, Verdict, separability
 lazy from ._variants.batch import BatchResult, batch_perceptron
 lazy from ._variants.threshold import ThresholdPerceptron
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 __all__ = [
     "BatchResult",
     "Case",

@@ -11,6 +11,7 @@ from functools import cache, cached_property
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import nnd
 
@@ -25,7 +26,7 @@ FIRST_RELEASE_BY_NAME = {
     "conventions": "0.5.0",
     "cycle": "0.6.0",
 }
-RELEASES = "0.1.0", "0.2.0", "0.3.0", "0.4.0", "0.5.0", "0.6.0"
+RELEASES = "0.1.0", "0.2.0", "0.3.0", "0.4.0", "0.5.0", "0.6.0", "0.7.0"
 STORED_PICKLES = [
     (version, name)
     for version in RELEASES
@@ -73,7 +74,7 @@ def extract_public_state(value):
     if isinstance(value, nnd.BatchResult):
         attributes += value.loss, value.confusion_matrix
     if hasattr(value, "predict"):
-        ax = nnd.perceptron_plot(value)
+        ax = nnd.perceptron_plot(value, ax=Figure().add_subplot(), legend=False)  # no layout
         attributes += (
             value.predict(GATE_DATAFRAME),
             ax.get_xlabel(),

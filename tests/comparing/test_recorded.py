@@ -286,11 +286,13 @@ def test_recorder_accepts_valid_edge_cases_and_rejects_ragged_targets():
     errors = run_r_code("""
         record_case("one bias", list(c(1, 2), c(-1, 3)), list(c(0, 1), c(1, 0)), b_0 = 1)
         record_case("two of four", list(1), list(c(0, 1, 1, 0)), b_0 = c(1, -3))
-        record_case("1e+05 of 100000", rep(list(1), 1e5), rep(list(0), 1e5), max_iter = 1)
+        cat(parse_correct_count(paste("1: via sample 1:", 1e5, "of 100000 classified")) == 1e5,
+            file = "count.txt")
         record_case("ragged", list(1, 2), list(c(0, 1), 1))
     """)
     assert "must have the same length" in errors
-    assert [case["converged"] for case in read_json_lines("cases.jsonl")] == [True] * 4
+    assert [case["converged"] for case in read_json_lines("cases.jsonl")] == [True] * 3
+    assert Path("count.txt").read_text() == "TRUE"  # R writes that count as 1e+05
     assert main(["check", "cases.jsonl"]) == 0
 
 

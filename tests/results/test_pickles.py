@@ -74,7 +74,9 @@ def extract_public_state(value):
     if isinstance(value, nnd.BatchResult):
         attributes += value.loss, value.confusion_matrix
     if hasattr(value, "predict"):
-        ax = nnd.perceptron_plot(value, ax=Figure().add_subplot(), legend=False)  # no layout
+        ax = Figure().add_subplot()
+        ax.set_axis_off()  # measuring the ticks would take most of the time
+        nnd.perceptron_plot(value, ax=ax, legend=False)
         attributes += (
             value.predict(GATE_DATAFRAME),
             ax.get_xlabel(),

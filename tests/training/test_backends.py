@@ -33,6 +33,7 @@ def run_python(program):
     return subprocess.check_output(command, cwd=ROOT, text=True).split()
 
 
+@pytest.mark.parametrize("backend", ["numba", "alternating"], indirect=True)  # numpy: test_recorded
 def test_recorded_cases_pass_on_every_backend(backend):
     cases = nnd.load_cases(REFERENCE_DIRECTORY)
     assert len(cases) == 189

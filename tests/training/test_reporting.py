@@ -103,3 +103,8 @@ def test_long_run_without_numba_prints_install_hint_once(
     train_recorded_case("XOR", max_iter=1000, progress=True)
     hint = f"`fast` would speed this up: {format_install_command('numba')}"
     assert capsys.readouterr().err.count(hint) == expected_hint_count
+
+
+def test_count_of_100000_is_spelled_as_in_r(capsys):
+    nnd.perceptron(np.ones(100_000), np.zeros(100_000), verbose=True)
+    assert capsys.readouterr().out.startswith("1: via sample 1: 1e+05 of 100000 classified")

@@ -58,7 +58,7 @@ def run_page_in_browser(html):
     return json.loads(unescape(re.search("<title>(.*?)</title>", dom)[1]))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def player_html():
     """Return the HTML player of a low-resolution animation of problem P4.4."""
     with rc_context({"savefig.dpi": 20}):
